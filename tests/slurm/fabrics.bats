@@ -1,24 +1,7 @@
 # Launch faults that the rules prevent, each shown first under --fabprep=off.
 # shellcheck disable=SC2016 # the cluster's shell expands these
 load ../support/slurm
-
-OLD_MODULE=(--env 'FI_LNX_PROV_LINKS=shm+tcp;ofi_rxm'
-    --env 'OMPI_MCA_opal_common_ofi_provider_include=shm+tcp;ofi_rxm:lnx')
-
-# For scripts: `transport LABEL COMMAND...` prints the label, the PML and provider that Open MPI
-# chose, the world's size and the number of notices. The whole output is left in LABEL.out.
-write_transport_helper() {
-    cat >transport.bash <<'EOF'
-export OMPI_MCA_pml_base_verbose=10 OMPI_MCA_mtl_base_verbose=100 OMPI_MCA_opal_common_ofi_verbose=100
-transport() {
-    "${@:2}" >"$1.out" 2>&1 || true
-    local pml provider
-    pml=$(sed -n 's/.*\] select: component \(cm\|ob1\|ucx\) selected$/\1/p' "$1.out" | sort -u)
-    provider=$(sed -n '/domain:\|provider: eth0/d; s/.*mtl:ofi:prov\(ider\)\?: *//p' "$1.out" | sort -u)
-    echo "$1: $pml" ${provider:+"$provider"} "$(grep '^ring' "$1.out")" "notices=$(grep -c '^fabprep:' "$1.out")"
-}
-EOF
-}
+load transport
 
 @test "Omni-Path: a singleton, and mpirun in sbatch, get the key that Open MPI 5 needs" {
     only_on debian13
@@ -32,67 +15,6 @@ EOF
     assert_success
     local fault='Error obtaining unique transport key from PMIX'
     assert_output "$fault"$'\nring n=1\n'"$fault"$'\nring n=2'
-}
-
-@test "lnx: an outdated module is repaired under srun and fabprep exec, and mpirun's daemons tell" {
-    only_on debian13
-    needs_conda
-    write_transport_helper
-    run on_cluster --mpi openmpi-5.0.8+libfabric-2.2 <<'EOF'
-. ./transport.bash
-cat >module <<'END'
-export FI_LNX_PROV_LINKS='shm+tcp;ofi_rxm' OMPI_MCA_opal_common_ofi_provider_include='shm+tcp;ofi_rxm:lnx'
-END
-transport asked srun -N2 --fabprep=lnx=on ./ring
-transport asked-in-batch batch -N2 --fabprep=lnx=on --wrap 'mpirun -n 2 --map-by node ./ring'
-transport mpirun batch -N2 --wrap '. ./module; mpirun -n 2 --map-by node ./ring'
-transport exec batch -N2 --wrap '. ./module; fabprep exec -- mpirun -n 2 --map-by node ./ring'
-. ./module
-transport off srun -N2 --mpi=pmix --fabprep=off ./ring
-transport on srun -N2 ./ring
-EOF
-    assert_success
-    assert_output 'asked: cm lnx ring n=2 notices=0
-asked-in-batch: cm lnx ring n=2 notices=0
-mpirun: ob1 ring n=2 notices=1
-exec: cm lnx ring n=2 notices=1
-off: ob1 ring n=2 notices=0
-on: cm lnx ring n=2 notices=1'
-    assert_match "$(grep ^fabprep: mpirun.out)" 'fabprep exec -- mpirun'
-}
-
-@test "lnx: on libfabric 2.6 the job runs on cm over the plain provider" {
-    only_on debian13
-    needs_conda
-    write_transport_helper
-    run on_cluster --mpi openmpi-5.0.8+libfabric-2.6 "${OLD_MODULE[@]}" <<'EOF'
-. ./transport.bash
-transport off srun -N2 --mpi=pmix --fabprep=off ./ring
-transport on srun -N2 ./ring
-unset FI_LNX_PROV_LINKS OMPI_MCA_opal_common_ofi_provider_include
-transport asked srun -N2 --fabprep=lnx=on ./ring
-EOF
-    assert_success
-    assert_output 'off: ob1 ring n=2 notices=0
-on: cm tcp;ofi_rxm ring n=2 notices=1
-asked: cm tcp;ofi_rxm ring n=2 notices=1'
-}
-
-@test "lnx: libfabric 2.1 gets the old name" {
-    only_on debian13
-    needs_conda
-    write_transport_helper
-    run on_cluster --mpi openmpi-5.0.8+libfabric-2.1 <<'EOF'
-. ./transport.bash
-transport asked srun -N2 --fabprep=lnx=on ./ring
-export FI_LNX_PROV_LINKS='shm+tcp;ofi_rxm' OMPI_MCA_opal_common_ofi_provider_include=lnx
-transport off srun -N2 --mpi=pmix --fabprep=off ./ring
-transport on srun -N2 ./ring
-EOF
-    assert_success
-    assert_output 'asked: cm shm+tcp;ofi_rxm:lnx ring n=2 notices=0
-off: ob1 ring n=2 notices=0
-on: cm shm+tcp;ofi_rxm:lnx ring n=2 notices=1'
 }
 
 @test "provider= reaches libfabric past the distribution's defaults and the user's variables" {
@@ -125,33 +47,6 @@ DOCKER0='ip link add docker0 type bridge; ip addr add 172.17.0.1/16 dev docker0
     ip link add veth0 type veth peer name guest; ip link set veth0 master docker0 up
     ip link set guest up; ip link set docker0 up
     until ip -o link show docker0 | grep -q "state UP"; do sleep .05; done'
-
-@test "F18: a docker0 bridge, even an idle one, stops Open MPI and is kept out of its list" {
-    run on_cluster --mpi openmpi --node-setup "$DOCKER0; ip link set guest down" <<'EOF'
-timeout 4 srun -N2 --mpi=pmix --fabprep=off ./ring >off.out 2>&1 && exit 1
-scancel --me
-srun -N2 ./ring
-batch -N2 --wrap 'fabprep exec -- mpirun -n 2 --map-by node ./ring'
-batch -N2 --wrap 'mpirun -n 2 --map-by node --mca btl_tcp_if_include eth0 ./ring'
-batch -N2 --wrap 'mpirun -n 2 --map-by node true'
-EOF
-    assert_success
-    assert_count 3 '^ring n=2$'
-    assert_count 1 '^fabprep: .*docker0.*fabprep exec -- mpirun'
-    assert_count 4 .
-}
-
-@test "F18: a docker0 bridge is kept from an old UCX" {
-    only_on debian12
-    # Both nodes share a kernel, so UCX would otherwise join them by shared memory.
-    run on_cluster --mpi mpich --env UCX_TLS=tcp,self --node-setup "$DOCKER0" <<'EOF'
-timeout 4 srun -N2 --mpi=pmi2 --fabprep=off ./ring >off.out 2>&1 && exit 1
-scancel --me
-srun -N2 ./ring
-EOF
-    assert_success
-    assert_output 'ring n=2'
-}
 
 @test "F25: a low soft limit on locked memory rises to the hard one, on RDMA fabrics only" {
     run on_cluster --cards-n1 ib:mlx5_0 <<'EOF'
