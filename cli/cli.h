@@ -42,9 +42,13 @@ long long cli_number(const char *flag, const char *text, long long least, long l
 struct cli_request {
     const char *sysroot, *topology, *nodes, *ranks, *job, *step, *options, *config, *save, *replay;
     struct fp_strings command;
-    bool thorough;  /* gather what only `doctor` reports */
-    bool for_shell; /* the variables go into a shell, and from there to every node */
-    bool for_use;   /* the plan will be applied, not just shown */
+    bool thorough;            /* gather what only `doctor` reports */
+    bool for_shell;           /* the variables go into a shell, and from there to every node */
+    bool for_use;             /* the plan will be applied, not just shown */
+    const char *shell, *json; /* the flags of `env` */
+    int pid;                  /* of the command, which a launcher keeps */
+    int verify_ms;
+    double start_ms;
 };
 
 /* Like cli_parse, for the flags of `plan` and the subcommand's `own`. */
@@ -52,9 +56,36 @@ void cli_parse_request(struct fp_arena *arena, const struct cli_command *command
                        const struct cli_flag *own, int argc, char **argv,
                        struct cli_request *request);
 
+/* The job as the environment and the flags describe it. Exits like cli_parse. */
+struct fp_job cli_job(struct fp_arena *arena, const struct cli_request *request);
+
+/* Makes `job` name the key that the command is to get. */
+void cli_choose_key(const struct cli_request *request, bool is_launcher,
+                    const struct fp_options *options, struct fp_job *job);
+
 /* Gathers or replays the facts, saves them if asked, and plans. Runs the probe under `verify`.
- * Returns NULL, having printed why, on bad input. */
+ * Returns NULL on bad input. */
+struct fp_plan *cli_try_plan(struct fp_arena *arena, const struct cli_request *request,
+                             struct fp_facts *facts, struct fp_error *err);
+
+/* The same, but it prints why there is no plan. */
 struct fp_plan *cli_make_plan(struct fp_arena *arena, const struct cli_request *request,
                               struct fp_facts *facts);
+
+/* Writes a plan to standard output, and returns an exit status. */
+typedef int cli_plan_writer(const struct cli_request *request, const struct fp_facts *facts,
+                            const struct fp_plan *plan);
+
+struct cli_guarded {
+    int status;
+    const char *output; /* what the writer wrote; NULL if planning failed */
+    struct fp_env env;  /* the caller's; with the key added, if planning failed */
+    int rank;           /* the caller's local rank, or -1 */
+};
+
+/* Plans and writes in a child, under a deadline. If that fails it warns, and the status is CLI_OK
+ * unless `strict` stops the command. Exits like cli_parse. */
+struct cli_guarded cli_plan_guarded(struct fp_arena *arena, const struct cli_request *request,
+                                    cli_plan_writer *write);
 
 #endif

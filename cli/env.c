@@ -87,19 +87,17 @@ static void add_change(const struct fp_plan *plan, struct fp_settings *changes, 
         fp_settings_put(plan->arena, changes, change);
 }
 
-/* What turns `before` into the plan's environment. Planned values that it has already are listed
- * too, since a module file is run once more to learn what to unload. */
-static struct fp_settings find_changes(const struct fp_facts *facts, const struct fp_plan *plan,
-                                       const struct fp_env *before)
+/* What turns `before` into `after`. Planned values that it has already are listed too, since a
+ * module file is run once more to learn what to unload. */
+static struct fp_settings find_changes(const struct fp_plan *plan, const struct fp_env *before,
+                                       const struct fp_env *after)
 {
     struct fp_settings changes = {0};
-    struct fp_env after = fp_env_copy(plan->arena, &facts->job.env);
-    fp_plan_apply(plan, facts->job.local_rank, &after);
     for (size_t i = 0; i < before->count; i++)
-        if (!fp_env_get(&after, before->items[i].name))
+        if (!fp_env_get(after, before->items[i].name))
             add_change(plan, &changes, before->items[i].name, NULL);
-    for (size_t i = 0; i < after.count; i++) {
-        const struct fp_variable *item = &after.items[i];
+    for (size_t i = 0; i < after->count; i++) {
+        const struct fp_variable *item = &after->items[i];
         if (!fp_equal(fp_env_get(before, item->name), item->value) ||
             fp_settings_find(&plan->env, item->name) || fp_equal(item->name, FP_OWNED_VARIABLE))
             add_change(plan, &changes, item->name, item->value);
@@ -107,45 +105,60 @@ static struct fp_settings find_changes(const struct fp_facts *facts, const struc
     return changes;
 }
 
-static void print_json(const struct fp_plan *plan, const struct fp_settings *changes)
+static void print_changes(const struct cli_request *request, const struct fp_plan *plan,
+                          const struct fp_settings *changes)
 {
+    if (!request->json) {
+        for (size_t i = 0; i < changes->count; i++)
+            print_change(find_form(request->shell), &changes->items[i]);
+        return;
+    }
     struct json_object *object = json_object_new_object();
     json_object_object_add(object, "env", fp_settings_json(changes));
     json_object_object_add(object, "findings", fp_findings_json(plan));
     fp_json_print(stdout, object);
 }
 
-static int run(struct fp_arena *arena, int argc, char **argv)
+static int write_plan(const struct cli_request *request, const struct fp_facts *facts,
+                      const struct fp_plan *plan)
 {
-    const char *shell = "sh", *json = NULL;
-    const struct cli_flag flags[] = {
-        {"shell", "FORM", "write for sh (the default), csh, lmod or tcl", &shell},
-        {"json", NULL, "print one JSON object", &json},
-        {0},
-    };
-    struct cli_request request = {.for_shell = true, .for_use = true};
-    cli_parse_request(arena, &cli_env, flags, argc, argv, &request);
-    const struct form *form = find_form(shell);
-    if (!form)
-        return cli_fail("--shell takes sh, csh, lmod or tcl, not \"%.60s\"", shell);
-    struct fp_facts facts;
-    const struct fp_plan *plan = cli_make_plan(arena, &request, &facts);
-    if (!plan)
-        return CLI_BAD_INPUT;
-    struct fp_env before = request.replay ? facts.job.env : fp_env_from_entries(arena, environ);
     struct fp_settings changes = {0};
-    if (plan->options.off || (!plan->options.observe && !fp_plan_refuses(plan)))
-        changes = find_changes(&facts, plan, &before);
-    if (json)
-        print_json(plan, &changes);
-    for (size_t i = 0; !json && i < changes.count; i++)
-        print_change(form, &changes.items[i]);
-    struct fp_strings notices = fp_plan_notices(&facts.job, plan);
+    if (plan->options.off || (!plan->options.observe && !fp_plan_refuses(plan))) {
+        struct fp_env after = fp_env_copy(plan->arena, &facts->job.env);
+        fp_plan_apply(plan, facts->job.local_rank, &after);
+        changes =
+            find_changes(plan, request->replay ? &facts->job.env : &facts->job.inherited, &after);
+    }
+    print_changes(request, plan, &changes);
+    struct fp_strings notices = fp_plan_notices(&facts->job, plan);
     if (plan->options.show)
-        fp_describe_plan(stderr, &facts, plan);
-    for (size_t i = 0; !json && i < notices.count; i++)
+        fp_describe_plan(stderr, facts, plan);
+    for (size_t i = 0; !request->json && i < notices.count; i++)
         (void)fprintf(stderr, "%s\n", notices.items[i]);
     return fp_plan_has_error(plan) ? CLI_FAULT : CLI_OK;
+}
+
+static int run(struct fp_arena *arena, int argc, char **argv)
+{
+    struct cli_request request = {.for_shell = true, .for_use = true, .shell = "sh"};
+    const struct cli_flag flags[] = {
+        {"shell", "FORM", "write for sh (the default), csh, lmod or tcl", &request.shell},
+        {"json", NULL, "print one JSON object", &request.json},
+        {0},
+    };
+    cli_parse_request(arena, &cli_env, flags, argc, argv, &request);
+    if (!find_form(request.shell))
+        return cli_fail("--shell takes sh, csh, lmod or tcl, not \"%.60s\"", request.shell);
+    struct cli_guarded planned = cli_plan_guarded(arena, &request, write_plan);
+    if (planned.output) {
+        (void)fputs(planned.output, stdout);
+    } else if (planned.status == CLI_OK) {
+        const struct fp_plan *none = fp_plan_new(arena, &(struct fp_options){0}, 0);
+        struct fp_env before = fp_env_from_entries(arena, environ);
+        struct fp_settings key = find_changes(none, &before, &planned.env);
+        print_changes(&request, none, &key);
+    }
+    return planned.status;
 }
 
 const struct cli_command cli_env = {

@@ -1,6 +1,7 @@
 /* From the flags of `plan` to a plan. */
 #include "cli.h"
 
+#include "base/child.h"
 #include "base/text.h"
 #include "doctor/verify.h"
 #include "facts/saved.h"
@@ -38,6 +39,9 @@ void cli_parse_request(struct fp_arena *arena, const struct cli_command *command
     for (size_t i = 0; i < FP_COUNT(shared); i++)
         *FP_APPEND(arena, flags, count) = shared[i];
     request->command = cli_parse(arena, command, flags, argc, argv);
+    request->pid = getpid();
+    request->start_ms = fp_now_ms();
+    request->verify_ms = FP_VERIFY_DEADLINE_MS;
 }
 
 static void take_ids(const struct cli_request *request, struct fp_job *job)
@@ -71,18 +75,29 @@ static enum fp_step_kind kind_for(const struct cli_request *request, const struc
 
 /* A launcher gets a key of its own. A task of srun has its step's. Any other program may be one
  * rank of a launch, which shares the key that it inherits. */
-static void choose_key(const struct cli_request *request, struct fp_facts *facts)
+void cli_choose_key(const struct cli_request *request, bool is_launcher,
+                    const struct fp_options *options, struct fp_job *job)
 {
-    struct fp_job *job = &facts->job;
     if (!request->for_use || request->job || request->step)
         return;
-    if (facts->stack.launcher && !request->for_shell) {
-        job->id.step = LAUNCH_STEP_BASE | (uint32_t)getpid();
+    if (is_launcher && !request->for_shell) {
+        job->id.step = LAUNCH_STEP_BASE | (uint32_t)request->pid;
         if (!job->in_slurm)
             job->id.job = (uint32_t)time(NULL);
-    } else if (job->local_rank < 0 && facts->options.key == FP_KEY_STEP) {
+    } else if (job->local_rank < 0 && options->key == FP_KEY_STEP) {
         job->inherited_key = fp_env_get(&job->inherited, FP_OPEN_MPI_KEY);
     }
+}
+
+struct fp_job cli_job(struct fp_arena *arena, const struct cli_request *request)
+{
+    struct fp_job job;
+    fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, &job);
+    job.command = request->command;
+    take_flags(arena, request, &job);
+    if (!request->step)
+        job.kind = kind_for(request, &job);
+    return job;
 }
 
 static int gather(struct fp_arena *arena, const struct cli_request *request, struct fp_facts *facts,
@@ -90,16 +105,10 @@ static int gather(struct fp_arena *arena, const struct cli_request *request, str
 {
     struct fp_sources sources = {request->config, request->sysroot, request->topology,
                                  request->thorough || request->save};
-    struct fp_job *job = &facts->job;
-    *facts = (struct fp_facts){0};
-    fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, job);
-    job->command = request->command;
-    take_flags(arena, request, job);
-    if (!request->step)
-        job->kind = kind_for(request, job);
+    *facts = (struct fp_facts){.job = cli_job(arena, request)};
     if (fp_facts_gather(arena, facts, &sources, err) < 0)
         return -1;
-    choose_key(request, facts);
+    cli_choose_key(request, facts->stack.launcher != NULL, &facts->options, &facts->job);
     return 0;
 }
 
@@ -129,17 +138,24 @@ static int save(struct fp_arena *arena, const char *path, const struct fp_facts 
     return fclose(out) != 0 || failed ? fp_fail(err, errno, "cannot write %s", path) : 0;
 }
 
+struct fp_plan *cli_try_plan(struct fp_arena *arena, const struct cli_request *request,
+                             struct fp_facts *facts, struct fp_error *err)
+{
+    if ((request->replay ? replay : gather)(arena, request, facts, err) < 0 ||
+        (request->save && save(arena, request->save, facts, err) < 0))
+        return NULL;
+    struct fp_plan *plan = fp_plan_make(arena, facts);
+    if (plan->options.verify && !plan->options.off && !request->replay)
+        fp_verify_plan(facts, plan, request->verify_ms);
+    return plan;
+}
+
 struct fp_plan *cli_make_plan(struct fp_arena *arena, const struct cli_request *request,
                               struct fp_facts *facts)
 {
     struct fp_error err;
-    if ((request->replay ? replay : gather)(arena, request, facts, &err) < 0 ||
-        (request->save && save(arena, request->save, facts, &err) < 0)) {
+    struct fp_plan *plan = cli_try_plan(arena, request, facts, &err);
+    if (!plan)
         cli_fail("%s", err.text);
-        return NULL;
-    }
-    struct fp_plan *plan = fp_plan_make(arena, facts);
-    if (plan->options.verify && !plan->options.off && !request->replay)
-        fp_verify_plan(facts, plan, FP_VERIFY_DEADLINE_MS);
     return plan;
 }

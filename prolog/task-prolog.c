@@ -16,7 +16,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DEADLINE_MS 5000
 #define REPLY_BYTES (16 << 20)
 
 static char reply[REPLY_BYTES]; /* pages that the reply does not reach cost nothing */
@@ -65,12 +64,6 @@ static void print_to_task(const char *text)
     }
 }
 
-static void set_as_own(void *record, const char *name, const char *value)
-{
-    if (fits_on_line(name, value))
-        fp_owned_set(record, name, value);
-}
-
 /* Logs a failure, once per node. Returns whether the task may go on. */
 static bool fail_open(const struct task *task, const char *cause, bool is_logged)
 {
@@ -81,7 +74,7 @@ static bool fail_open(const struct task *task, const char *cause, bool is_logged
         complain("task-prolog", cause);
     char line[1024];
     (void)snprintf(line, sizeof line, "fabprep: cannot plan this step: %s. %s.", cause,
-                   stops ? "The option `strict` stops it" : "It runs with its settings unchanged");
+                   fp_fallback_outcome(&task->options));
     if (stops || task->options.show)
         print_to_task(fp_make_printable(line));
     return !stops;
@@ -93,11 +86,11 @@ static int ask_planner(const struct task *task, struct fp_error *err)
     fp_request_begin(&request);
     fp_request_number(&request, "task_prolog", 1);
     fp_request_number(&request, "step", task->step);
-    fp_request_number(&request, "deadline_ms", DEADLINE_MS);
+    fp_request_number(&request, "deadline_ms", FP_DEADLINE_MS);
     fp_request_fact(&request, "daemons", task->is_daemon ? "1" : NULL);
     for (char **entry = environ; *entry; entry++)
         fp_request_add(&request, FP_REQUEST_VARIABLE, *entry);
-    return fp_request_send(&request, FP_PLANNER, DEADLINE_MS, reply, sizeof reply, err);
+    return fp_request_send(&request, FP_PLANNER, FP_DEADLINE_MS, reply, sizeof reply, err);
 }
 
 /* A process can set no memory policy but its own, so the plan's is left out. */
@@ -111,12 +104,7 @@ static bool apply_plan(const struct task *task)
     const char *cpus = task->rank < 0 ? NULL : fp_reply_find(reply, task->rank, FP_REPLY_CPUS);
     struct fp_error err;
     bool unbound = cpus && task_bind(cpus, &err) < 0;
-    fp_owned_settle(&env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
-    struct fp_owned record = {.env = env};
-    fp_reply_variables(reply, -1, set_as_own, &record);
-    if (task->rank >= 0 && !unbound) /* a rank's variables describe its CPUs */
-        fp_reply_variables(reply, task->rank, set_as_own, &record);
-    fp_owned_store(&record);
+    fp_reply_apply(reply, unbound ? -1 : task->rank, &env); /* a rank's variables name its CPUs */
     return !unbound || fail_open(task, err.text, false);
 }
 

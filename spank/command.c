@@ -23,6 +23,7 @@
 
 static struct fp_options_text flags;
 static char **arguments;
+static bool owns_kill_option;
 
 /* SPANK shows the command line only after the --mpi type is fixed; glibc gives it to constructors.
  */
@@ -123,30 +124,25 @@ static bool ask_planner(const struct settings *settings, spank_t spank, char *re
            0;
 }
 
-static void set_if_srun_reads_it(void *context, const char *name, const char *value)
-{
-    if (fp_starts_with(name, "SRUN_") || fp_equal(name, "SLURM_NETWORK"))
-        set_variable(context, name, value);
-}
-
-/* The nodes take back what fabprep set for the job or an outer step, but srun acts on some of it
- * first. That includes the --mpi type, which Slurm leaves in a step's tasks. */
-static void take_back_from_command(void)
-{
-    fp_owned_undo(&(struct fp_env_access){get_variable, set_if_srun_reads_it, NULL});
-    const char *note = getenv(FP_MPI_ORIGIN_VARIABLE);
-    if (fp_starts_with(note, "chosen:") &&
-        fp_starts_with(getenv("SLURM_MPI_TYPE"), note + strlen("chosen:")))
-        unsetenv("SLURM_MPI_TYPE");
-    unsetenv(FP_MPI_ORIGIN_VARIABLE);
-}
-
 static bool starts_daemons(void)
 {
     for (char **argument = arguments; argument && *argument; argument++)
         if (fp_is_daemon_name(*argument))
             return spank_context() == S_CTX_LOCAL;
     return false;
+}
+
+/* The nodes take back what fabprep set for the job or an outer step, but srun acts on some of it
+ * first. That includes the --mpi type, which Slurm leaves in a step's tasks. */
+static void take_back_from_command(void)
+{
+    if (!starts_daemons())
+        fp_owned_undo(&own_env);
+    const char *note = getenv(FP_MPI_ORIGIN_VARIABLE);
+    if (fp_starts_with(note, "chosen:") &&
+        fp_starts_with(getenv("SLURM_MPI_TYPE"), note + strlen("chosen:")))
+        unsetenv("SLURM_MPI_TYPE");
+    unsetenv(FP_MPI_ORIGIN_VARIABLE);
 }
 
 /* srun's flags are not parsed yet, so any mention of one leaves the matter to the planner. */
@@ -176,7 +172,9 @@ static void mend(const struct settings *settings, spank_t spank)
     say(fp_reply_find(reply, -1, FP_REPLY_PRINT));
     if (fp_reply_find(reply, -1, FP_REPLY_REFUSE))
         exit(EXIT_FAILURE);
+    bool had_kill_option = getenv(FP_KILL_VARIABLE);
     fp_reply_variables(reply, -1, set_variable, NULL);
+    owns_kill_option = !had_kill_option;
 }
 
 void command_start(const struct settings *settings, spank_t spank)
@@ -203,6 +201,9 @@ void command_start(const struct settings *settings, spank_t spank)
 
 void command_after_options(const struct settings *settings, spank_t spank)
 {
+    /* srun has read it by now, and an inner srun must not. */
+    if (owns_kill_option)
+        unsetenv(FP_KILL_VARIABLE);
     if (*flags.text)
         setenv(FP_CARRIED_FLAGS, flags.text, 1);
     /* sbatch's flags are added in the batch step, after any --export=FABPREP_OPTIONS=... */

@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define DEFAULT_DEADLINE_MS 5000
 #define LONGEST_DEADLINE_S 3600
 
 static const char *value_of(const char *word, const char *name)
@@ -63,7 +62,7 @@ static bool kill_switch_is_on(const char *config)
 
 void settings_read(struct settings *settings, int argc, char **argv)
 {
-    *settings = (struct settings){.planner = FP_PLANNER, .deadline_ms = DEFAULT_DEADLINE_MS};
+    *settings = (struct settings){.planner = FP_PLANNER, .deadline_ms = FP_DEADLINE_MS};
     for (int i = 0; i < argc; i++) {
         struct fp_error err;
         if (take_word(settings, argv[i], &err) < 0) {

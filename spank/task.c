@@ -2,10 +2,8 @@
  */
 #include "step.h"
 
-#include "base/binding.h"
 #include "base/text.h"
 #include "plan/fallback.h"
-#include "submit/submit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,11 +64,8 @@ static bool is_speaker(const struct task *task, enum step_message message)
 
 static void bind_task(const struct task *task, const char *reply, bool strict)
 {
-    const char *cpus = fp_reply_find(reply, task->rank, FP_REPLY_CPUS);
-    const char *memory = fp_reply_find(reply, task->rank, FP_REPLY_MEMORY);
     struct fp_error err;
-    if ((!cpus || fp_bind_cpus(cpus, &err) == 0) &&
-        (!memory || fp_bind_memory((enum fp_mem_mode)(*memory - '0'), memory + 1, &err) == 0))
+    if (fp_reply_bind(reply, task->rank, &err) == 0)
         return;
     if (is_speaker(task, STEP_BINDING_MESSAGE))
         say_line("%s: %s. Use --fabprep=bind=off, and tell your administrator.", node_name(task),
@@ -79,35 +74,24 @@ static void bind_task(const struct task *task, const char *reply, bool strict)
         _exit(EXIT_FAILURE);
 }
 
-static void set_as_own(void *record, const char *name, const char *value)
-{
-    fp_owned_set(record, name, value);
-}
-
 static void apply_plan(const struct task *task, const char *reply, bool strict)
 {
     if (is_speaker(task, STEP_PLAN_MESSAGE))
         say(fp_reply_find(reply, -1, FP_REPLY_PRINT));
     if (fp_reply_find(reply, -1, FP_REPLY_REFUSE))
         _exit(EXIT_FAILURE);
-    fp_owned_settle(&task->env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
-    struct fp_owned record = {.env = task->env};
-    fp_reply_variables(reply, -1, set_as_own, &record);
-    fp_reply_variables(reply, task->rank, set_as_own, &record);
-    fp_owned_store(&record);
+    fp_reply_apply(reply, task->rank, &task->env);
     bind_task(task, reply, strict);
 }
 
 static void fail_open(const struct task *task, const struct fp_options *options,
                       const struct fp_error *err)
 {
-    bool stops = fp_fallback_stops(options);
     if (!options->off && is_speaker(task, STEP_PLAN_MESSAGE))
         say_line("%s: cannot plan this step: %s. %s; tell your administrator.", node_name(task),
-                 err->text,
-                 stops ? "The option `strict` stops it" : "It runs with its settings unchanged");
+                 err->text, fp_fallback_outcome(options));
     /* Under `optional`, Slurm would ignore an error returned from a hook. */
-    if (stops)
+    if (fp_fallback_stops(options))
         _exit(EXIT_FAILURE);
     fp_fallback_keys(&task->env, task->step, task->is_daemon, options);
 }
@@ -138,7 +122,6 @@ static void leave_mark(const struct settings *settings, const struct task *task)
     carry(spank, FP_CARRIED_BINDING,
           task->step < FP_STEP_FIRST_SPECIAL ? step_asked_cpu_bind() : NULL);
     set_variable(spank, FP_CARRIED_SITE, NULL);
-    set_variable(spank, FP_SRUN_FLAGS_VARIABLE, NULL);
     if (task->step == FP_STEP_ID_BATCH)
         fp_carried_settle(&task->env, true);
 }

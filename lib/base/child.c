@@ -144,14 +144,17 @@ static int check_status(const struct fp_child *child, int status, struct fp_erro
     return 0;
 }
 
-int fp_child_run(struct fp_child *child, struct fp_error *err)
+static int open_output(struct fp_child *child, int ends[2], struct fp_error *err)
 {
-    int ends[2];
     child->output_length = 0;
     child->output[0] = '\0';
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return fp_fail(err, errno, "cannot make a pipe for %s", child->argv[0]);
-    pid_t pid = start(child, ends[1], err);
+    return pipe2(ends, O_CLOEXEC) < 0
+               ? fp_fail(err, errno, "cannot make a pipe for %s", child->argv[0])
+               : 0;
+}
+
+static int finish(struct fp_child *child, pid_t pid, const int ends[2], struct fp_error *err)
+{
     close(ends[1]);
     int result = pid < 0 ? -1 : collect(child, pid, ends[0], err);
     close(ends[0]);
@@ -166,4 +169,31 @@ int fp_child_run(struct fp_child *child, struct fp_error *err)
     if (exits_by(pid, fp_now_ms() + KILL_GRACE_MS))
         waitpid(pid, &status, 0);
     return result < 0 ? -1 : check_status(child, status, err);
+}
+
+int fp_child_run(struct fp_child *child, struct fp_error *err)
+{
+    int ends[2];
+    if (open_output(child, ends, err) < 0)
+        return -1;
+    return finish(child, start(child, ends[1], err), ends, err);
+}
+
+int fp_child_call(struct fp_child *child, void (*work)(void *context), void *context,
+                  struct fp_error *err)
+{
+    int ends[2];
+    if (open_output(child, ends, err) < 0)
+        return -1;
+    pid_t pid = fork();
+    if (pid == 0) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (dup2(ends[1], STDOUT_FILENO) >= 0)
+            work(context);
+        _exit(0);
+    }
+    if (pid < 0)
+        fp_fail(err, errno, "cannot start %s", child->argv[0]);
+    return finish(child, pid, ends, err);
 }

@@ -22,6 +22,11 @@ struct fp_child {
  * number is ECANCELED if someone else told the child to end. */
 int fp_child_run(struct fp_child *child, struct fp_error *err);
 
+/* The same for `work` in a fork of the caller, which keeps all descriptors but standard output.
+ * argv[0] only names it in messages. The caller must have one thread. */
+int fp_child_call(struct fp_child *child, void (*work)(void *context), void *context,
+                  struct fp_error *err);
+
 /* Closes all but the three standard ones. Safe after a fork. */
 void fp_close_other_descriptors(void);
 

@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define UNSET_MARK "-"
+
 struct entry {
-    const char *name, *value, *earlier;
+    const char *name, *value, *earlier; /* a NULL value means unset */
 };
 
 static bool add_piece(struct fp_owned *record, const char *lead, const char *text)
@@ -30,21 +32,29 @@ static bool add_piece(struct fp_owned *record, const char *lead, const char *tex
     return true;
 }
 
+static void note(struct fp_owned *record, const char *mark, struct entry entry)
+{
+    size_t start = record->length;
+    if (!add_piece(record, start ? "," : "", mark) || !add_piece(record, "", entry.name) ||
+        !add_piece(record, "=", entry.value) ||
+        (entry.earlier && !add_piece(record, "=", entry.earlier)))
+        record->length = start;
+    record->text[record->length] = '\0';
+}
+
 void fp_owned_set(struct fp_owned *record, const char *name, const char *value)
 {
     const char *earlier = record->env.get(record->env.context, name);
     if (value ? fp_equal(value, earlier) : !earlier)
         return;
     /* Slurm writes these anew for each step. */
-    if (value && !fp_starts_with(name, "SLURM_CPU_BIND") &&
-        !fp_starts_with(name, "SLURM_RLIMIT_")) {
-        size_t start = record->length;
-        if (!add_piece(record, start ? "," : "", name) || !add_piece(record, "=", value) ||
-            (earlier && !add_piece(record, "=", earlier)))
-            record->length = start;
-        record->text[record->length] = '\0';
-    }
+    bool is_noted =
+        !fp_starts_with(name, "SLURM_CPU_BIND") && !fp_starts_with(name, "SLURM_RLIMIT_");
+    if (is_noted)
+        note(record, value ? "" : UNSET_MARK, (struct entry){name, value ? value : "", earlier});
     record->env.set(record->env.context, name, value);
+    if (is_noted && !value)
+        record->env.set(record->env.context, FP_UNSET_VARIABLE, "1");
 }
 
 void fp_owned_store(const struct fp_owned *record)
@@ -88,14 +98,21 @@ static void each_entry(const struct fp_env_access *env,
         struct entry entry = {.name = strsep(&rest, "=")};
         entry.value = decode(strsep(&rest, "="));
         entry.earlier = decode(rest);
-        if (entry.value && fp_is_variable_name(entry.name))
+        if (!entry.value)
+            continue;
+        if (fp_starts_with(entry.name, UNSET_MARK))
+            entry = (struct entry){entry.name + strlen(UNSET_MARK), NULL, entry.earlier};
+        if (fp_is_variable_name(entry.name))
             visit(env, &entry);
     }
 }
 
 static void undo(const struct fp_env_access *env, const struct entry *entry)
 {
-    if (fp_equal(env->get(env->context, entry->name), entry->value))
+    bool passed_on =
+        env->get(env->context, FP_UNSET_VARIABLE) || fp_starts_with(entry->name, "SLURM_");
+    const char *value = env->get(env->context, entry->name);
+    if (entry->value ? fp_equal(value, entry->value) : !value && passed_on)
         env->set(env->context, entry->name, entry->earlier);
 }
 
@@ -105,11 +122,12 @@ void fp_owned_undo(const struct fp_env_access *env)
         return;
     each_entry(env, undo);
     env->set(env->context, FP_OWNED_VARIABLE, NULL);
+    env->set(env->context, FP_UNSET_VARIABLE, NULL);
 }
 
 static void redo(const struct fp_env_access *env, const struct entry *entry)
 {
-    if (!env->get(env->context, entry->name))
+    if (entry->value && !env->get(env->context, entry->name))
         env->set(env->context, entry->name, entry->value);
 }
 

@@ -9,9 +9,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Holds comma-separated entries NAME=VALUE or NAME=VALUE=EARLIER, with "%", "," and "=" in the
- * values percent-encoded. The SLURM_ prefix carries it through --export=NONE. */
+/* Holds comma-separated entries NAME=VALUE, NAME=VALUE=EARLIER or, for an unset, -NAME==EARLIER,
+ * with "%", "," and "=" in the values percent-encoded. The SLURM_ prefix carries it through
+ * --export=NONE. */
 #define FP_OWNED_VARIABLE "SLURM_FABPREP_SET"
+
+/* Set where the record has an unset. --export=NONE drops it, as it would have dropped that
+ * variable, which is then not given back. */
+#define FP_UNSET_VARIABLE "FABPREP_UNSET"
 
 /* "JOB.STEP" of the last step that the plugin saw, so that task-prolog can step aside. */
 #define FP_HANDLED_VARIABLE "SLURM_FABPREP_STEP"
@@ -34,8 +39,8 @@ struct fp_owned {
     char text[FP_OWNED_MAX];
 };
 
-/* Sets a variable and notes it. A NULL `value` unsets it for good, since only stale values are
- * removed. A change that no longer fits in the record is made but not noted. */
+/* Sets a variable and notes it. A NULL `value` unsets it. A change that no longer fits in the
+ * record is made but not noted. */
 void fp_owned_set(struct fp_owned *record, const char *name, const char *value);
 
 /* Stores the record in its environment. */

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const char lone_task[] = "a node's only task keeps all its CPUs";
+
 /* srun's options: from its command line where the plugin ran there, and else from variables. */
 struct srun {
     struct fp_strings flags;
@@ -150,6 +152,18 @@ static const char *users_own_choice(const struct fp_facts *facts, const struct s
     return NULL;
 }
 
+/* Slurm gives a step CPUs of its own unless it is told otherwise, which only srun sees. */
+static const char *may_share_cpus(const struct srun *srun, const struct fp_intent *intent)
+{
+    if (fp_strings_has(&srun->flags, "overlap") || fp_env_get(srun->env, "SLURM_OVERLAP"))
+        return "under --overlap, other steps have the same CPUs";
+    if (fp_strings_has(&srun->flags, "overcommit") || fp_env_get(srun->env, "SLURM_OVERCOMMIT"))
+        return "under --overcommit, other steps may have the same CPUs";
+    if (intent->is_task && !fp_env_get(srun->env, FP_SRUN_FLAGS_VARIABLE))
+        return "only the plugin, in srun, can tell whether other steps have the same CPUs";
+    return NULL;
+}
+
 static const char *left_alone(const struct fp_facts *facts, const struct srun *srun,
                               const struct fp_intent *intent, const struct fp_options *own)
 {
@@ -158,11 +172,21 @@ static const char *left_alone(const struct fp_facts *facts, const struct srun *s
     /* The job's own bind= outranks its --cpu-bind. The site's does not. */
     if (!reason && (automatic || !fp_option_given(own, FP_OPTION_BIND)))
         reason = users_own_choice(facts, srun, intent);
-    if (reason || !automatic || intent->cpus_per_task)
+    if (reason || !automatic)
         return reason;
-    if (!intent->is_mpi)
-        return "the program is not known to use MPI, and the step has no -c";
-    return facts->job.ranks == 1 ? "a lone task without -c keeps all its CPUs" : NULL;
+    if (!intent->is_one_world && !intent->cpus_per_task)
+        return intent->is_mpi ? "the tasks are not one MPI job, and the step has no -c"
+                              : "the program is not known to use MPI, and the step has no -c";
+    reason = may_share_cpus(srun, intent);
+    return reason || facts->job.ranks > 1 ? reason : lone_task;
+}
+
+static bool is_joined(const struct fp_facts *facts)
+{
+    const char *type = fp_env_get(&facts->job.env, "SLURM_MPI_TYPE");
+    const struct fp_strings *traits = &facts->stack.traits;
+    return (fp_is_set(type) && !fp_equal(type, "none")) || fp_strings_has(traits, "slurm-pmi") ||
+           fp_strings_has(traits, "where");
 }
 
 struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *facts)
@@ -188,10 +212,16 @@ struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *fac
         .threads_per_core = threads_per_core(&srun),
         .openmp_threads = leading_count(fp_env_get(&job->env, "OMP_NUM_THREADS")),
     };
+    intent.is_one_world = intent.is_mpi && (!intent.is_task || !job->in_slurm || is_joined(facts));
+    intent.takes_all_cpus =
+        !intent.openmp_threads && fp_strings_has(&facts->stack.traits, "openmp");
     intent.left_alone = left_alone(facts, &srun, &intent, &own);
-    intent.follows_slurm = intent.left_alone && intent.is_task && job->kind == FP_STEP_TASKS &&
-                           !facts->stack.launcher &&
-                           !fp_strings_has(&facts->stack.traits, "binds-itself") &&
-                           (own.mem != FP_MEM_OFF || own.nic_near || own.gpu_near || own.omp);
+    /* The site's defaults are for steps whose CPUs are their own. */
+    const struct fp_options *asks =
+        intent.left_alone == lone_task && intent.cpus_per_task ? &facts->options : &own;
+    intent.follows_slurm =
+        intent.left_alone && intent.is_task && job->kind == FP_STEP_TASKS &&
+        !facts->stack.launcher && !fp_strings_has(&facts->stack.traits, "binds-itself") &&
+        (asks->mem != FP_MEM_OFF || asks->nic_near || asks->gpu_near || asks->omp);
     return intent;
 }

@@ -9,6 +9,8 @@ struct fp_intent {
     const char *left_alone; /* why the step keeps Slurm's masks, or NULL if it is to be bound */
     bool follows_slurm;     /* it keeps them, but the job asks for mem=, nic=, gpu= or omp= */
     bool is_mpi;
+    bool is_one_world;    /* its tasks are ranks that work together, so they may divide its CPUs */
+    bool takes_all_cpus;  /* its OpenMP starts a thread on each CPU that it gets */
     bool is_task;         /* the caller is one of the step's tasks, and not just asking */
     bool own_cpu_bind;    /* the user gave --cpu-bind */
     bool own_mem_bind;    /* the user gave --mem-bind, and the job has no mem= of its own */

@@ -5,6 +5,7 @@
 #include "place/cards.h"
 #include "place/masks.h"
 #include "place/memory.h"
+#include "place/narrowing.h"
 #include "place/step_cpus.h"
 #include "place/variables.h"
 #include "submit/submit.h"
@@ -102,6 +103,11 @@ static const char *try_binding(const struct fp_facts *facts, const struct fp_int
         .cyclic = intent->cyclic,
         .near_gpus = facts->options.gpu_near,
     };
+    if (facts->options.bind == FP_BIND_AUTO) {
+        const char *loss = fp_avoid_narrowing(plan->arena, facts, intent, usable, &wish);
+        if (loss)
+            return loss;
+    }
     struct fp_error err;
     if (fp_place_ranks(facts, intent, usable, &wish, plan, &err) == 0)
         return NULL;
@@ -181,28 +187,46 @@ void fp_place_step(const struct fp_facts *facts, struct fp_plan *plan)
     if (!reason)
         return;
     plan->placement = reason;
-    if (intent.follows_slurm)
+    if (intent.follows_slurm || (!intent.left_alone && intent.is_task))
         follow_slurm(facts, &intent, plan);
     fp_advise_on_unbound(facts, &intent, plan);
 }
 
 bool fp_place_uses_variable(const char *name)
 {
-    static const char *const names[] = {"CUDA_DEVICE_ORDER",     "CUDA_VISIBLE_DEVICES",
-                                        "GOMP_CPU_AFFINITY",     "GPU_DEVICE_ORDINAL",
-                                        "HIP_VISIBLE_DEVICES",   "KMP_AFFINITY",
-                                        "OMP_NUM_THREADS",       "OMP_PLACES",
-                                        "OMP_PROC_BIND",         "ROCR_VISIBLE_DEVICES",
-                                        "SLURM_CPUS_ON_NODE",    "SLURM_CPUS_PER_TASK",
-                                        "SLURM_CPU_BIND",        "SLURM_CPU_BIND_LIST",
-                                        "SLURM_CPU_BIND_TYPE",   "SLURM_CPU_BIND_VERBOSE",
-                                        "SLURM_DISTRIBUTION",    "SLURM_GPUS_PER_TASK",
-                                        "SLURM_GPU_BIND",        "SLURM_HINT",
-                                        "SLURM_JOB_GPUS",        "SLURM_MEM_BIND_TYPE",
-                                        "SLURM_NTASKS_PER_CORE", "SLURM_NTASKS_PER_GPU",
-                                        "SLURM_STEP_GPUS",       "SLURM_THREADS_PER_CORE",
-                                        "SLURM_TRES_BIND",       "SLURM_TRES_PER_TASK",
-                                        "ZE_AFFINITY_MASK",      "ZE_ENABLE_PCI_ID_DEVICE_ORDER",
+    static const char *const names[] = {"CUDA_DEVICE_ORDER",
+                                        "CUDA_VISIBLE_DEVICES",
+                                        "GOMP_CPU_AFFINITY",
+                                        "GPU_DEVICE_ORDINAL",
+                                        "HIP_VISIBLE_DEVICES",
+                                        "KMP_AFFINITY",
+                                        "OMP_NUM_THREADS",
+                                        "OMP_PLACES",
+                                        "OMP_PROC_BIND",
+                                        "ROCR_VISIBLE_DEVICES",
+                                        "SLURM_CPUS_ON_NODE",
+                                        "SLURM_CPUS_PER_TASK",
+                                        "SLURM_CPU_BIND",
+                                        "SLURM_CPU_BIND_LIST",
+                                        "SLURM_CPU_BIND_TYPE",
+                                        "SLURM_CPU_BIND_VERBOSE",
+                                        "SLURM_DISTRIBUTION",
+                                        "SLURM_GPUS_PER_TASK",
+                                        "SLURM_GPU_BIND",
+                                        "SLURM_HINT",
+                                        "SLURM_JOB_GPUS",
+                                        "SLURM_MEM_BIND_TYPE",
+                                        "SLURM_NTASKS_PER_CORE",
+                                        "SLURM_NTASKS_PER_GPU",
+                                        "SLURM_MPI_TYPE",
+                                        "SLURM_OVERCOMMIT",
+                                        "SLURM_OVERLAP",
+                                        "SLURM_STEP_GPUS",
+                                        "SLURM_THREADS_PER_CORE",
+                                        "SLURM_TRES_BIND",
+                                        "SLURM_TRES_PER_TASK",
+                                        "ZE_AFFINITY_MASK",
+                                        "ZE_ENABLE_PCI_ID_DEVICE_ORDER",
                                         FP_SRUN_FLAGS_VARIABLE};
     for (size_t i = 0; i < FP_COUNT(names); i++)
         if (fp_equal(name, names[i]))

@@ -207,7 +207,9 @@ struct fp_strings fp_plan_notices(const struct fp_job *job, const struct fp_plan
         bool of_node = finding->scope == FP_ONCE_PER_NODE;
         bool our_turn = of_node || (finding->scope == FP_ONCE_PER_STEP ? job->first_node
                                                                        : job->first_of_component);
-        if (!is_for_launch(finding) || !our_turn)
+        /* The first node to refuse ends the step, maybe before any other has given the reason. */
+        bool is_refusal = finding->severity == FP_ERROR && plan->options.strict;
+        if (!is_for_launch(finding) || !(our_turn || is_refusal))
             continue;
         bool names_node = of_node && job->node_name && !strstr(finding->message, job->node_name);
         size_t length = strlen(finding->message);

@@ -26,14 +26,22 @@ bool fp_fallback_stops(const struct fp_options *options)
     return options->strict && !options->off && !options->observe;
 }
 
-void fp_fallback_keys(const struct fp_env_access *env, uint32_t step, bool is_daemon,
-                      const struct fp_options *options)
+const char *fp_fallback_outcome(const struct fp_options *options)
 {
-    fp_owned_settle(env, is_daemon);
-    if (is_daemon || options->off || options->observe || options->key == FP_KEY_OFF)
+    return fp_fallback_stops(options) ? "The option `strict` stops it"
+                                      : "It runs with its settings unchanged";
+}
+
+bool fp_fallback_has_key(const struct fp_options *options)
+{
+    return !options->off && !options->observe && options->key != FP_KEY_OFF;
+}
+
+void fp_fallback_set_key(const struct fp_env_access *env, struct fp_step_id id,
+                         const struct fp_options *options)
+{
+    if (!fp_fallback_has_key(options))
         return;
-    struct fp_step_id id = {getuid(), number(env, "SLURM_JOB_ID"),
-                            number(env, "SLURM_RESTART_COUNT"), step};
     struct fp_key derived =
         fp_key_derive(env->get(env->context, "SLURM_CLUSTER_NAME"), id, options->key);
     struct fp_key_choice choice = fp_key_choose(env, id, derived);
@@ -44,4 +52,14 @@ void fp_fallback_keys(const struct fp_env_access *env, uint32_t step, bool is_da
             fp_owned_set(&record, fp_key_variable(i), fp_key_format(choice.key, i, text));
     }
     fp_owned_store(&record);
+}
+
+void fp_fallback_keys(const struct fp_env_access *env, uint32_t step, bool is_daemon,
+                      const struct fp_options *options)
+{
+    fp_owned_settle(env, is_daemon);
+    struct fp_step_id id = {getuid(), number(env, "SLURM_JOB_ID"),
+                            number(env, "SLURM_RESTART_COUNT"), step};
+    if (!is_daemon)
+        fp_fallback_set_key(env, id, options);
 }

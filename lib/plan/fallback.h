@@ -11,6 +11,15 @@ struct fp_options fp_fallback_options(const struct fp_env_access *env, const cha
 /* Whether `strict` stops a step that cannot be planned. */
 bool fp_fallback_stops(const struct fp_options *options);
 
+/* What becomes of such a step, as a sentence without its full stop. */
+const char *fp_fallback_outcome(const struct fp_options *options);
+
+bool fp_fallback_has_key(const struct fp_options *options);
+
+/* Sets the key of step `id`, if the options call for one. */
+void fp_fallback_set_key(const struct fp_env_access *env, struct fp_step_id id,
+                         const struct fp_options *options);
+
 /* Settles what the task inherited, and gives it the same key as a plan would have given it. */
 void fp_fallback_keys(const struct fp_env_access *env, uint32_t step, bool is_daemon,
                       const struct fp_options *options);

@@ -1,5 +1,6 @@
 #include "plan/wire.h"
 
+#include "base/binding.h"
 #include "base/child.h"
 #include "base/idset.h"
 #include "base/options.h"
@@ -191,4 +192,28 @@ void fp_reply_variables(const char *reply, int rank,
             set(context, name, value);
         }
     }
+}
+
+static void set_as_own(void *record, const char *name, const char *value)
+{
+    fp_owned_set(record, name, value);
+}
+
+void fp_reply_apply(const char *reply, int rank, const struct fp_env_access *env)
+{
+    fp_owned_settle(env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
+    struct fp_owned record = {.env = *env};
+    fp_reply_variables(reply, -1, set_as_own, &record);
+    if (rank >= 0)
+        fp_reply_variables(reply, rank, set_as_own, &record);
+    fp_owned_store(&record);
+}
+
+int fp_reply_bind(const char *reply, int rank, struct fp_error *err)
+{
+    const char *cpus = fp_reply_find(reply, rank, FP_REPLY_CPUS);
+    const char *memory = fp_reply_find(reply, rank, FP_REPLY_MEMORY);
+    if (cpus && fp_bind_cpus(cpus, err) < 0)
+        return -1;
+    return memory ? fp_bind_memory((enum fp_mem_mode)(*memory - '0'), memory + 1, err) : 0;
 }

@@ -17,6 +17,7 @@ enum fp_request_tag {
 };
 
 #define FP_REQUEST_MAX (64 << 20)
+#define FP_DEADLINE_MS 5000 /* for planning, unless plugstack.conf gives another */
 
 struct fp_request {
     int fd;
@@ -64,5 +65,12 @@ const char *fp_reply_find(const char *reply, int rank, enum fp_reply_tag tag);
 void fp_reply_variables(const char *reply, int rank,
                         void (*set)(void *context, const char *name, const char *value),
                         void *context);
+
+/* Settles what `env` inherited, then sets the variables for all tasks and for `rank`, which may be
+ * -1, and records them as fabprep's own. */
+void fp_reply_apply(const char *reply, int rank, const struct fp_env_access *env);
+
+/* Gives the calling process the CPUs and the memory policy of `rank`, if it has any. */
+int fp_reply_bind(const char *reply, int rank, struct fp_error *err);
 
 #endif

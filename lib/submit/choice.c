@@ -47,17 +47,30 @@ static void note_origin(const struct fp_step_request *request, struct fp_plan *p
                                        NULL});
 }
 
-/* A lone task is a whole world under any type. */
-static bool has_one_task(const struct fp_srun *srun)
-{
-    return srun->component_count == 1 && fp_equal(fp_srun_value(srun, "ntasks"), "1");
-}
-
 static void check_users_type(const struct fp_step_request *request, const char *type, bool by_flag,
                              struct fp_plan *plan)
 {
-    if (spoken_by_all(request) && !has_one_task(request->srun))
+    bool meant_apart = request->farm && fp_pmi_of_type(type) == FP_PMI_NONE;
+    if (spoken_by_all(request) && !request->lone_task && !meant_apart)
         fp_pmi_report_wrong_type(&request->stacks[0], &request->offer, type, by_flag, plan);
+}
+
+static void set_type(const struct fp_step_request *request, const char *type, const char *why,
+                     struct fp_plan *plan)
+{
+    fp_step_change(request, plan,
+                   (struct fp_setting){TYPE_VARIABLE, type, "mpi-type", why, FP_MPI_GUIDE});
+    note_origin(request, plan, "chosen", type);
+}
+
+/* Under a PMI server, a lone task could neither spawn nor run an MPI helper. */
+static void choose_for_lone_task(const struct fp_step_request *request, const char *current,
+                                 const char *spoken_type, struct fp_plan *plan)
+{
+    if (fp_pmi_needs_server(&request->stacks[0]) && spoken_type)
+        set_type(request, spoken_type, "this MPI cannot start under srun without its PMI", plan);
+    else if (fp_pmi_aborts_under(&request->stacks[0], current))
+        set_type(request, "none", "this MPI aborts under a PMI that it does not speak", plan);
 }
 
 static void choose(const struct fp_step_request *request, const char *current, struct fp_plan *plan)
@@ -66,16 +79,27 @@ static void choose(const struct fp_step_request *request, const char *current, s
     if (!spoken || spoken == FP_PMI_ANY || (fp_pmi_of_type(current) & spoken))
         return;
     const char *type = fp_pmi_choose(spoken, &request->offer);
-    if (!type) {
-        if (!has_one_task(request->srun))
-            fp_pmi_report_none_shared(&request->stacks[0], &request->offer, plan);
-        return;
-    }
-    fp_step_change(request, plan,
-                   (struct fp_setting){TYPE_VARIABLE, type, "mpi-type",
-                                       "the program's ranks find each other through this PMI",
-                                       FP_MPI_GUIDE});
-    note_origin(request, plan, "chosen", type);
+    if (request->lone_task)
+        choose_for_lone_task(request, current, type, plan);
+    else if (request->farm && type)
+        fp_pmi_report_farm(&request->stacks[0], request->farm, type, plan);
+    else if (type)
+        set_type(request, type, "the program's ranks find each other through this PMI", plan);
+    else if (!request->farm)
+        fp_pmi_report_none_shared(&request->stacks[0], &request->offer, plan);
+}
+
+bool fp_step_is_one_world(const struct fp_step_request *request, const struct fp_plan *plan)
+{
+    const struct fp_setting *planned = fp_settings_find(&plan->env, TYPE_VARIABLE);
+    const char *type = fp_srun_value(request->srun, "mpi");
+    if (!type)
+        type = planned ? planned->value : fp_env_get(request->env, TYPE_VARIABLE);
+    if (fp_is_set(type) && fp_pmi_of_type(type) != FP_PMI_NONE)
+        return true;
+    unsigned spoken = spoken_by_all(request);
+    return spoken & (fp_is_set(type) ? FP_PMI_NONE
+                                     : FP_PMI_NONE | fp_pmi_of_type(request->offer.default_type));
 }
 
 void fp_plan_mpi_type(const struct fp_step_request *request, struct fp_plan *plan)
@@ -90,7 +114,7 @@ void fp_plan_mpi_type(const struct fp_step_request *request, struct fp_plan *pla
         note_origin(request, plan, "", NULL);
     if (!request->srun)
         return;
-    for (size_t i = 1; i < request->stack_count && !plan->finding_count; i++)
+    for (size_t i = 1; i < request->stack_count && !plan->finding_count && !request->farm; i++)
         fp_pmi_report_conflict(&request->stacks[0], &request->stacks[i], plan);
     /* From 23.11 the variable beats a flag in any component but the last, so none is set here. */
     const char *flag = fp_srun_value(request->srun, "mpi");

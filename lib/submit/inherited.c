@@ -1,12 +1,7 @@
 #include "submit/step.h"
 
-#include "base/key.h"
 #include "base/text.h"
-#include "base/version.h"
-#include "stack/command.h"
 
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 void fp_step_change(const struct fp_step_request *request, struct fp_plan *plan,
@@ -57,60 +52,10 @@ static void drop_binding(const struct fp_step_request *request, const char *name
     }
 }
 
-static long long number_option(const struct fp_step_request *request, const char *name,
-                               long long fallback)
-{
-    const char *value = fp_srun_value(request->srun, name);
-    long long number = value ? strtoll(value, NULL, 10) : 0;
-    return number > 0 && number <= INT_MAX ? number : fallback;
-}
-
-/* Whether the job has `cpus` CPUs for each task of the step. Its CPUs are listed as "4(x2),2". */
-static bool tasks_fit(const struct fp_step_request *request, long long cpus, struct fp_arena *arena)
-{
-    struct fp_strings groups =
-        fp_split(arena, fp_env_get(request->env, "SLURM_JOB_CPUS_PER_NODE"), ",");
-    long long fewest = INT_MAX, total = 0;
-    for (size_t i = 0; i < groups.count && total < INT_MAX; i++) {
-        char *end;
-        long long room = strtoll(groups.items[i], &end, 10) / cpus;
-        long long nodes = fp_starts_with(end, "(x") ? strtoll(end + 2, NULL, 10) : 1;
-        if (room < 0 || room > INT_MAX || nodes < 1 || nodes > INT_MAX)
-            return false;
-        fewest = room < fewest ? room : fewest;
-        total += room * nodes;
-    }
-    long long tasks =
-        number_option(request, "ntasks", fp_env_number(request->env, "SLURM_NTASKS", INT_MAX, 1));
-    return tasks <= total && tasks <= fewest * number_option(request, "nodes", INT_MAX) &&
-           number_option(request, "ntasks-per-node", 1) <= fewest;
-}
-
-/* Where srun does not inherit sbatch's -c, a rule gives the batch script SRUN_CPUS_PER_TASK. That
- * must not stop or confine a step of another shape, which runs without it. */
-static void drop_cpus_per_task(const struct fp_step_request *request, struct fp_plan *plan)
-{
-    const struct fp_srun *srun = request->srun;
-    long long cpus = fp_env_number(request->env, "SLURM_CPUS_PER_TASK", INT_MAX, 0);
-    /* The environment at hand is the user's, so it lacks the variable if that is fabprep's. */
-    if (!cpus || fp_env_get(request->env, "SRUN_CPUS_PER_TASK") ||
-        !fp_version_matches(request->slurm_version, ">=22.05 <23.11"))
-        return;
-    const struct fp_strings *command = srun ? &srun->components[0].command : NULL;
-    if (starts_another_job(request) || srun->component_count > 1 ||
-        fp_srun_option(srun, "overcommit") || fp_srun_option(srun, "cpus-per-gpu") ||
-        (command->count && fp_is_daemon_name(command->items[0])) ||
-        !tasks_fit(request, cpus, plan->arena))
-        fp_settings_put(plan->arena, &plan->env,
-                        (struct fp_setting){"SRUN_CPUS_PER_TASK", NULL, "inherited-cpus-per-task",
-                                            "this step has another shape than its job", NULL});
-}
-
 void fp_plan_inherited(const struct fp_step_request *request, struct fp_plan *plan)
 {
     if (starts_another_job(request)) {
         drop_binding(request, "SLURM_CPU_BIND", plan);
         drop_binding(request, "SLURM_MEM_BIND", plan);
     }
-    drop_cpus_per_task(request, plan);
 }

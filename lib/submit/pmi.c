@@ -1,6 +1,7 @@
 #include "submit/pmi.h"
 
 #include "base/text.h"
+#include "base/version.h"
 
 #define OUTCOME "abort or each run alone"
 
@@ -43,6 +44,20 @@ const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_offer *offer)
             if (fp_pmi_of_type(offer->types.items[i]) & family & spoken)
                 return offer->types.items[i];
     return NULL;
+}
+
+bool fp_pmi_needs_server(const struct fp_stack *stack)
+{
+    if (stack->mpi == FP_MPI_OPEN_MPI)
+        return fp_version_matches(stack->libmpi.version, "<5");
+    /* Without a server, Slurm's libpmi2 starts, but fails the first request. */
+    return fp_strings_has(&stack->traits, "pmi2") && fp_strings_has(&stack->traits, "slurm-pmi");
+}
+
+bool fp_pmi_aborts_under(const struct fp_stack *stack, const char *type)
+{
+    return stack->mpi == FP_MPI_MPICH && fp_version_matches(stack->libmpi.version, ">=4.3") &&
+           (fp_pmi_of_type(type) & (FP_PMI_PMI2 | FP_PMI_PMIX));
 }
 
 /* Cray's PMI also works under other types, by version, so nothing is held against it. */
@@ -118,9 +133,26 @@ void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_
     const char *message =
         fp_format(arena, "%s, so under %s=%s its ranks will %s.", describe(arena, stack),
                   by_flag ? "--mpi" : "SLURM_MPI_TYPE", type, OUTCOME);
-    const char *fix = fp_format(arena, "%s, or use --mpi=%s.",
-                                by_flag ? "Leave out --mpi" : "Run `unset SLURM_MPI_TYPE`", right);
+    const char *fix =
+        fp_format(arena, "If its tasks are meant as one MPI job, give srun --mpi=%s%s.", right,
+                  by_flag ? " instead" : ", or run `unset SLURM_MPI_TYPE` before it");
     report(plan, "wrong-mpi-type", FP_WARNING, message, fix);
+}
+
+void fp_pmi_report_farm(const struct fp_stack *stack, const char *program, const char *type,
+                        struct fp_plan *plan)
+{
+    struct fp_arena *arena = plan->arena;
+    const char *message = fp_format(
+        arena, "The tasks run %.200s with different arguments or input, so they are not joined.",
+        program);
+    const char *apart = fp_pmi_needs_server(stack)
+                            ? "This MPI cannot start them apart in one step: for separate cases, "
+                              "give each an `srun -n1` of its own."
+                            : "For separate cases, --mpi=none ends this notice.";
+    report(
+        plan, "tasks-left-apart", FP_WARNING, message,
+        fp_format(arena, "If they are meant as one MPI job, give srun --mpi=%s. %s", type, apart));
 }
 
 void fp_pmi_report_conflict(const struct fp_stack *stack, const struct fp_stack *other,

@@ -26,6 +26,16 @@ unsigned fp_pmi_of_type(const char *type);
 /* The best offered type among `spoken`, or NULL. */
 const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_offer *offer);
 
+/* Whether even a lone task of srun needs a type that `stack` speaks. */
+bool fp_pmi_needs_server(const struct fp_stack *stack);
+
+/* Whether a lone task aborts under `type`, which `stack` does not speak, and starts under none. */
+bool fp_pmi_aborts_under(const struct fp_stack *stack, const char *type);
+
+/* Reports "tasks-left-apart": `type` would join the tasks that run `program`. */
+void fp_pmi_report_farm(const struct fp_stack *stack, const char *program, const char *type,
+                        struct fp_plan *plan);
+
 /* Reports "no-common-pmi", and returns true, if it is certain that srun cannot start `stack`. */
 bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_offer *offer,
                                struct fp_plan *plan);

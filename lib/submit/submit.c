@@ -6,7 +6,9 @@
 #include "stack/files.h"
 #include "stack/mca.h"
 #include "stack/words.h"
+#include "submit/farm.h"
 #include "submit/step.h"
+#include "submit/task_count.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -17,7 +19,7 @@
 static const char placement_options[] =
     "cpu-bind mem-bind hint cpus-per-task threads-per-core ntasks-per-core ntasks-per-socket "
     "extra-node-info distribution exact overlap overcommit gpu-bind gpus-per-task ntasks-per-gpu "
-    "cpus-per-gpu tres-bind tres-per-task";
+    "cpus-per-gpu tres-bind tres-per-task task-prolog";
 
 static const char container_options[] =
     "container container-id container-image container-name environment singularity-container";
@@ -118,12 +120,13 @@ static struct fp_strings multi_prog_command(struct fp_arena *arena, const char *
 
 static void read_component(struct fp_arena *arena, const struct fp_job *job,
                            const struct fp_srun_component *component, enum fp_mpi_mode mode,
-                           struct fp_stack *stack)
+                           struct fp_stack *stack, struct fp_farm_search *farm)
 {
     struct fp_strings command = component->command;
     if (!command.count || fp_is_daemon_name(command.items[0]))
         return;
-    if (fp_srun_component_option(component, "multi-prog"))
+    bool multi_prog = fp_srun_component_option(component, "multi-prog");
+    if (multi_prog)
         command = multi_prog_command(arena, job->directory, command.items[0]);
     struct fp_env env = exported_env(arena, &job->env, component);
     const struct fp_srun_option *chdir = fp_srun_component_option(component, "chdir");
@@ -132,6 +135,9 @@ static void read_component(struct fp_arena *arena, const struct fp_job *job,
         &command, &env, folder ? fp_path_from(arena, job->directory, folder) : job->directory,
         false};
     fp_stack_read(arena, &query, stack);
+    if (command.count)
+        fp_farm_add(farm, component, &(struct fp_command){command, env, query.directory},
+                    multi_prog ? command.items[1] : NULL);
     if (stack->launcher) {
         *stack = (struct fp_stack){0}; /* it brings a PMI server of its own */
     } else if (mode == FP_MPI_PATH && stack->kind == FP_PROGRAM_OPAQUE) {
@@ -149,12 +155,17 @@ static void read_step(struct fp_arena *arena, const struct fp_submission *submis
     if (mode == FP_MPI_OFF || srun->doubtful || request->in_container ||
         srun->component_count > COMPONENTS_MAX)
         return;
+    struct fp_farm_search farm = {.arena = arena};
     for (size_t i = 0; i < srun->component_count; i++) {
         struct fp_stack *stack = FP_APPEND(arena, request->stacks, request->stack_count);
-        read_component(arena, submission->job, &srun->components[i], mode, stack);
+        read_component(arena, submission->job, &srun->components[i], mode, stack, &farm);
         if (stack->mpi == FP_MPI_UNKNOWN)
             return;
     }
+    request->lone_task =
+        !farm.lists_several_tasks &&
+        !fp_srun_has_several_tasks(arena, srun, request->env, request->slurm_version);
+    request->farm = request->lone_task ? NULL : farm.program;
     fp_mpi_offer_read(arena, request->env, &submission->site->mpi_types,
                       submission->slurm_library_dir, &request->offer);
 }
@@ -173,15 +184,10 @@ static void tell_the_nodes(const struct fp_step_request *request, struct fp_plan
 /* When `strict` refuses on one node only, the ranks elsewhere would wait for it for ever. */
 static void end_step_with_any_task(const struct fp_step_request *request, struct fp_plan *plan)
 {
-    const char *type = fp_srun_value(request->srun, "mpi");
-    if (!type)
-        type = fp_env_get(request->env, "SLURM_MPI_TYPE");
-    bool is_mpi = (request->stack_count && request->stacks[0].mpi != FP_MPI_UNKNOWN) ||
-                  (fp_pmi_of_type(type) & ~(unsigned)FP_PMI_NONE);
-    if (is_mpi && !fp_srun_option(request->srun, "kill-on-bad-exit") &&
-        !fp_env_get(request->env, "SLURM_KILL_BAD_EXIT"))
+    if (fp_step_is_one_world(request, plan) && !fp_srun_option(request->srun, "kill-on-bad-exit") &&
+        !fp_env_get(request->env, FP_KILL_VARIABLE))
         fp_step_change(request, plan,
-                       (struct fp_setting){"SLURM_KILL_BAD_EXIT", "1", "strict",
+                       (struct fp_setting){FP_KILL_VARIABLE, "1", "strict",
                                            "ranks must not wait for one that was refused", NULL});
 }
 

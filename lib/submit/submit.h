@@ -15,6 +15,9 @@
  * Slurm leaves the type in the tasks, where an inner srun would take it for the user's wish. */
 #define FP_MPI_ORIGIN_VARIABLE "SLURM_FABPREP_MPI"
 
+/* srun's --kill-on-bad-exit, which `strict` gives an MPI step. */
+#define FP_KILL_VARIABLE "SLURM_KILL_BAD_EXIT"
+
 struct fp_submission {
     const struct fp_strings *arguments; /* the whole command line, with the command's name */
     bool is_srun;

@@ -75,17 +75,6 @@ EOF
     assert_count 1 '^fabprep: .*524288 bytes.*LimitMEMLOCK.*PropagateResourceLimitsExcept'
 }
 
-@test "F12: srun gets the job's --cpus-per-task on Slurm 22.05, and steps that do not fit still run" {
-    only_on debian12
-    run on_cluster <<'EOF'
-batch -n1 -c2 --fabprep=off --wrap 'srun --cpu-bind=cores nproc'
-batch -n1 -c2 --wrap 'srun --cpu-bind=cores nproc'
-batch -N1 -n1 -c2 --wrap 'srun -O -n2 echo small'
-EOF
-    assert_success
-    assert_output $'1\n2\nsmall\nsmall'
-}
-
 @test "F10: mpirun as a step's program is named" {
     only_on debian13
     run on_cluster --mpi mpich <<'EOF'

@@ -83,11 +83,11 @@ EOF
 srun -N2 ./ring
 srun -N2 ./open-ring
 printf '#!/bin/sh\necho "print ${SLURM_FABPREP_MPI:-untouched}"\n' >prolog && chmod +x prolog
-srun -n1 --task-prolog="$PWD/prolog" ./ring
-srun -n1 --task-prolog="$PWD/prolog" ./open-ring
+srun -N2 --task-prolog="$PWD/prolog" ./ring | sort -u
+srun -N2 --task-prolog="$PWD/prolog" ./open-ring | sort -u
 EOF
     assert_success
-    assert_output $'ring n=2\nring n=2\nchosen:pmi2\nring n=1\nuntouched\nring n=1'
+    assert_output $'ring n=2\nring n=2\nchosen:pmi2\nring n=2\nring n=2\nuntouched'
 }
 
 @test "the user's type wins, with one warning if it cannot work" {
@@ -110,15 +110,16 @@ EOF
     cp "$(mpi_program openmpi)" open-ring
     cat >outer <<EOF
 #!/bin/bash
+[ "\$SLURM_PROCID" = 0 ] || exit 0
 $TYPE
 srun --overlap -n1 sh -c '$TYPE'
 srun --overlap -n1 --fabprep=off sh -c '$TYPE'
-srun --overlap -n2 -O ./open-ring
+srun --overlap -n2 --cpu-bind=none ./open-ring
 sbatch -Q -o nested --wrap '$TYPE'
 EOF
     chmod 755 outer
     run_script --mpi mpich <<'EOF'
-srun -n1 --fabprep=mpi=path ./outer
+srun -N1 -n2 --fabprep=mpi=path ./outer
 until [ -s nested ]; do sleep .1; done
 cat nested
 EOF

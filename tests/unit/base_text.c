@@ -76,7 +76,17 @@ START_TEST(undo_restores_the_users_values)
     struct fp_env_access access = fp_env_access(arena, &env);
     fp_env_set(arena, &env, "OTHER", "the user's by now");
     fp_owned_undo(&access);
-    ck_assert_str_eq(listed(&env), "LIST=^a,b=%2c OTHER=the user's by now");
+    ck_assert_str_eq(listed(&env), "LIST=^a,b=%2c OTHER=the user's by now STALE=1");
+}
+END_TEST
+
+START_TEST(undo_gives_back_nothing_that_slurm_would_have_dropped)
+{
+    struct fp_env before = changed_by_fabprep(), env = {0};
+    fp_env_set(arena, &env, FP_OWNED_VARIABLE, fp_env_get(&before, FP_OWNED_VARIABLE));
+    struct fp_env_access access = fp_env_access(arena, &env);
+    fp_owned_undo(&access);
+    ck_assert_uint_eq(env.count, 0);
 }
 END_TEST
 
@@ -128,6 +138,7 @@ void add_tests(TCase *tests)
     add_table_test(tests, id_lists, lists);
     tcase_add_test(tests, text_stays_text);
     tcase_add_test(tests, undo_restores_the_users_values);
+    tcase_add_test(tests, undo_gives_back_nothing_that_slurm_would_have_dropped);
     tcase_add_test(tests, redo_restores_only_what_slurm_dropped);
     tcase_add_test(tests, a_value_too_long_to_note_is_still_set);
 }

@@ -82,7 +82,11 @@ static struct fp_facts *facts_of(const struct step *step)
     if (step->trait)
         fp_strings_add(arena, &facts->stack.traits, step->trait);
     describe_cpus(step, facts);
-    fp_env_set(arena, &facts->job.env, "SLURM_FABPREP_SRUN_FLAGS", step->flags);
+    fp_env_set(arena, &facts->job.env, "SLURM_FABPREP_SRUN_FLAGS",
+               step->front_end == FP_FROM_TASK_PROLOG ? NULL
+               : step->flags                          ? step->flags
+                                                      : "");
+    fp_env_set(arena, &facts->job.env, "SLURM_MPI_TYPE", step->not_mpi ? NULL : "pmi2");
     struct fp_strings entries = fp_split(arena, step->env, " ");
     for (size_t i = 0; i < entries.count; i++) {
         char *value = fp_strdup(arena, entries.items[i]);
@@ -115,13 +119,27 @@ static const struct step bindings[] = {
     {"an MPI step is spread", HALVES, .ranks = 2},
     {"so is fabprep where", HALVES, .not_mpi = true, .trait = "where"},
     {"a plain program is not", ALONE, .not_mpi = true},
-    {"unless it has -c", "0,8 4,12", .not_mpi = true, .cpus_per_task = 2},
-    {"-c 1 is a -c too", "0 4", .not_mpi = true, .env = "SLURM_CPUS_PER_TASK=1"},
+    {"unless it has -c", "0,8 4,12", .not_mpi = true, .cpus_per_task = 2, .masks = "0x101,0x202"},
+    {"-c 1 is a -c too", "0 4", .not_mpi = true, .env = "SLURM_CPUS_PER_TASK=1", .masks = "0x1,0x2"},
+    {"but it keeps CPUs that Slurm gives beyond -c", ALONE, .not_mpi = true, .cpus_per_task = 2},
+    {"so do the tasks of a farm", ALONE, .env = "SLURM_MPI_TYPE=none"},
+    {"even with -c", ALONE, .env = "SLURM_MPI_TYPE=none", .cpus_per_task = 2},
+    {"Slurm's libpmi joins tasks without a type", HALVES, .env = "SLURM_MPI_TYPE=none", .trait = "slurm-pmi"},
+    {"ranks get their -c", "0,8 4,12", .cpus_per_task = 2},
+    {"or their share, if OpenMP would use it", HALVES, .cpus_per_task = 2, .trait = "openmp"},
+    {"or is told to", HALVES, .cpus_per_task = 2, .env = "OMP_NUM_THREADS=4"},
+    {"but not if it is told to keep to -c", "0,8 4,12", .cpus_per_task = 2, .trait = "openmp", .env = "OMP_NUM_THREADS=2"},
+    {"--overlap", ALONE, .flags = "overlap"},
+    {"also with -c", ALONE, .flags = "cpus-per-task=2 overlap", .cpus_per_task = 2},
+    {"or by its variable", ALONE, .env = "SLURM_OVERLAP=1"},
+    {"--overcommit", ALONE, .env = "SLURM_OVERCOMMIT=1"},
+    {"a map binds an overlapping step", HALVES, .flags = "overlap", .options = "bind=spread"},
+    {"a whole node with no task plugin is dealt out whole", HALVES, .cpus_per_task = 2, .masks = ""},
     {"a -c that only sbatch had is none", HALVES, .env = "SLURM_CPUS_PER_TASK=4"},
     {"nor is another component's", HALVES, .flags = "cpus-per-task=1 : hint=nomultithread"},
     {"bind=spread binds any program", HALVES, .not_mpi = true, .options = "bind=spread"},
     {"a lone task keeps its CPUs", ALONE, .ranks = 1},
-    {"unless it has -c", "0-1,8-9", .ranks = 1, .cpus_per_task = 4},
+    {"even with -c", ALONE, .ranks = 1, .cpus_per_task = 4},
     {"bind=off", ALONE, .options = "bind=off"},
     {"a batch script", ALONE, .kind = FP_STEP_BATCH, .options = "bind=spread"},
     {"an interactive shell", ALONE, .kind = FP_STEP_INTERACTIVE, .options = "bind=spread"},
@@ -158,8 +176,9 @@ static const struct step bindings[] = {
      .masks = "0x3C3C", .cpuset = "2-5,10-13"},
     {"a shared node without one", "2-3,10-11 4-5,12-13", .ids = "2-5", .cpu_count = 8,
      .masks = "0x404,0x1010"},
-    {"a shared node with no task plugin", "2-3,10-11 4-5,12-13", .ids = "2-5", .cpu_count = 8,
-     .masks = ""},
+    {"a shared node with no task plugin", ALONE, .ids = "2-5", .cpu_count = 8, .masks = ""},
+    {"unless it is asked for", "2-3,10-11 4-5,12-13", .ids = "2-5", .cpu_count = 8, .masks = "",
+     .site_options = "bind=spread"},
     {"ids that stand for threads", "0-1,8-9 2-3,10-11", .ids = "0-7", .cpu_count = 8,
      .masks = "0x0F0F"},
     {"ids that may be either, and nothing to tell", ALONE, .ids = "4-7", .cpu_count = 4,
@@ -180,14 +199,15 @@ static const struct step bindings[] = {
     {"a misfit falls back to auto", HALVES, .options = "bind=ppr:1:numa:pe=5"},
     {"which may not bind", ALONE, .not_mpi = true, .options = "bind=ppr:1:node"},
 
-    {"a TaskProlog binds within a shared mask", "2-3,10-11 4-5,12-13", .masks = "0x3C3C",
-     .front_end = FP_FROM_TASK_PROLOG},
+    {"a TaskProlog cannot see --overlap", ALONE, .masks = "0x3C3C", .front_end = FP_FROM_TASK_PROLOG},
+    {"if asked, it binds within a shared mask", "2-3,10-11 4-5,12-13", .masks = "0x3C3C",
+     .site_options = "bind=spread", .front_end = FP_FROM_TASK_PROLOG},
     {"but masks per task may be the user's", ALONE, .masks = "0x1,0x2",
-     .front_end = FP_FROM_TASK_PROLOG},
+     .site_options = "bind=spread", .front_end = FP_FROM_TASK_PROLOG},
     {"and without masks the node may be shared", ALONE, .masks = "",
-     .env = "SLURM_CPUS_ON_NODE=8", .front_end = FP_FROM_TASK_PROLOG},
+     .site_options = "bind=spread", .env = "SLURM_CPUS_ON_NODE=8", .front_end = FP_FROM_TASK_PROLOG},
     {"unless a cpuset fences the step", "2,10 3,11", .masks = "", .cpuset = "2-3,10-11",
-     .env = "SLURM_CPUS_ON_NODE=4", .front_end = FP_FROM_TASK_PROLOG},
+     .site_options = "bind=spread", .env = "SLURM_CPUS_ON_NODE=4", .front_end = FP_FROM_TASK_PROLOG},
 };
 // clang-format on
 
@@ -241,7 +261,7 @@ static const struct step extras[] = {
     {"a thread per core", "OMP_NUM_THREADS=4 OMP_PLACES=cores OMP_PROC_BIND=spread |", .ranks = 1,
      .options = "omp=on,bind=spread"},
     {"or per CPU of -c", "OMP_NUM_THREADS=4 OMP_PLACES=threads OMP_PROC_BIND=spread |", .ranks = 1,
-     .cpus_per_task = 4, .options = "omp=on"},
+     .cpus_per_task = 4, .masks = "0x303", .site_options = "omp=on"},
     {"the user's OpenMP settings stay", "|", .ranks = 1, .options = "omp=on,bind=spread",
      .env = "OMP_NUM_THREADS=2 KMP_AFFINITY=compact"},
     {"a rank of one core needs none", "| |", .options = "omp=on,bind=pack"},
@@ -346,6 +366,8 @@ START_TEST(a_step_that_is_left_alone_reads_no_topology)
     ck_assert_int_eq(fp_layout_read(arena, facts, &sources, NULL), 0);
     facts->job.ranks = 1;
     facts->job.cpus.cpus_per_task = 2;
+    ck_assert_int_eq(fp_layout_read(arena, facts, &sources, NULL), 0);
+    facts->options.bind = FP_BIND_SPREAD;
     ck_assert_int_eq(fp_layout_read(arena, facts, &sources, NULL), -1);
 }
 END_TEST

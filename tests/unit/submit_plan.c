@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "stack/words.h"
+#include "submit/farm.h"
 #include "submit/step.h"
 #include "submit/submit.h"
+#include "submit/task_count.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,6 +102,14 @@ static const struct {
     {"a wrong one", "pmix", "--mpi pmi2", "", "none", ALL,
      "FABPREP_MPI=given:pmi2 !wrong-mpi-type"},
     {"on a lone task", "pmix", "--mpi=none -n1", "", "none", ALL, "FABPREP_MPI=given:none"},
+    {"a lone task gets no type", "pmi1", "-n1", "", "none", ALL, ""},
+    {"unless it cannot start without", "pmi2 slurm-pmi", "-n1", "", "none", ALL, CHOSE("pmi2")},
+    {"nor does a farm", "pmix", "--multi-prog", "", "none", ALL, "!tasks-left-apart"},
+    {"whose user may say that it is one", "pmix", "--multi-prog --mpi=none", "", "none", ALL,
+     "FABPREP_MPI=given:none"},
+    {"or join it", "pmix", "--multi-prog --mpi=pmix", "", "none", ALL, "FABPREP_MPI=given:pmix"},
+    {"as the site's default does", "pmix", "--multi-prog", "", "pmix", ALL, ""},
+    {"a farm needs no type in common", "pmix/pmi1", "--multi-prog :", "", "none", ALL, ""},
     {"the list of types", "pmix", "--mpi=list", "", "none", ALL, ""},
     {"a wrong variable", "pmi1", "", "SLURM_MPI_TYPE=none", "none", ALL, "!wrong-mpi-type"},
     {"components that agree", "pmix/pmi1 pmix", ":", "", "none", ALL, CHOSE("pmix")},
@@ -127,6 +137,8 @@ START_TEST(mpi_type_is_chosen)
     struct fp_step_request request = {
         .env = &env,
         .srun = &srun,
+        .lone_task = strstr(choices[_i].flags, "-n1"),
+        .farm = strstr(choices[_i].flags, "--multi-prog") ? "a" : NULL,
         .offer = {.known = choices[_i].offered != NULL,
                   .default_type = choices[_i].default_type,
                   .types = fp_split(arena, choices[_i].offered, " ")}};
@@ -139,6 +151,87 @@ START_TEST(mpi_type_is_chosen)
     fp_plan_mpi_type(&request, plan);
     ck_assert_msg(fp_equal(changes(plan), choices[_i].changes), "%s: %s", choices[_i].why,
                   changes(plan));
+}
+END_TEST
+
+static const struct {
+    const char *flags, *env, *slurm;
+    bool several;
+} counts[] = {
+    {"", "", "24.11", false},
+    {"-N2 -n1", "SLURM_NTASKS=8", "24.11", false},
+    {"--ntasks 1k", "", "24.11", true},
+    {"-N1-1", "", "24.11", false},
+    {"-N1-4", "", "24.11", true},
+    {"-w n[1-2]", "", "24.11", true},
+    {"", "SLURM_NTASKS=1 SLURM_JOB_NUM_NODES=2", "24.11", false},
+    {"", "SLURM_NTASKS=1 SLURM_HOSTFILE=hosts", "24.11", true},
+    {"-N1", "SLURM_NTASKS=2 SLURM_NTASKS_PER_NODE=1", "22.05", true},
+    {"-N1", "SLURM_NTASKS=2 SLURM_NTASKS_PER_NODE=1", "24.11", false},
+    {"-c2", "SLURM_JOB_ID=1 SLURM_JOB_CPUS_PER_NODE=4", "22.05", true},
+    {"", "SLURM_JOB_ID=1 SLURM_JOB_CPUS_PER_NODE=4 SLURM_CPUS_PER_TASK=2", "22.05", false},
+    {"", "SLURM_JOB_ID=1 SLURM_JOB_CPUS_PER_NODE=4 SLURM_CPUS_PER_TASK=2", "24.11", true},
+    {"--gpus=a100:4 --gpus-per-task=1", "", "24.11", true},
+    {"--gpus=1 --gpus-per-task=1", "", "24.11", false},
+    {"--het-group=0,1", "SLURM_NTASKS_HET_GROUP_0=1", "24.11", true},
+    {"--het-group=1", "SLURM_NTASKS=4 SLURM_NTASKS_HET_GROUP_1=1", "24.11", false},
+};
+
+START_TEST(tasks_are_counted_as_srun_does)
+{
+    struct fp_strings arguments = fp_words(arena, fp_format(arena, "srun %s a", counts[_i].flags));
+    struct fp_srun srun = fp_srun_parse(arena, &arguments);
+    struct fp_env env = env_of(counts[_i].env);
+    ck_assert_int_eq(fp_srun_has_several_tasks(arena, &srun, &env, counts[_i].slurm),
+                     counts[_i].several);
+}
+END_TEST
+
+static const struct {
+    const char *line, *multi_prog, *farm;
+} farms[] = {
+    {"-n2 a x", NULL, NULL},
+    {"-n2 a %t", NULL, NULL},
+    {"a x : a x", NULL, NULL},
+    {"a x : b y", NULL, NULL},
+    {"a x : ./a y", NULL, "a"},
+    {"b : a x : a", NULL, "a"},
+    {"one/a x : two/a y", NULL, "a"},
+    {"/bin/sh x : /proc/self/root/bin/../bin/sh y", NULL, "sh"},
+    {"-D one a : -D two a", NULL, "a"},
+    {"-i one a : -i two a", NULL, "a"},
+    {"-i 0 a : -i none a", NULL, NULL},
+    {"-n2 -i in.%t a", NULL, "a"},
+    {"-n2 --input=in.%3n a", NULL, "a"},
+    {"-n2 -i in.%j -o out.%t a", NULL, NULL},
+    {"-n2 -i 100%%t a", NULL, NULL},
+    {"env CASE=1 a : env CASE=2 a", NULL, "a"},
+    {"--export=ALL,CASE=1 a : --export=ALL,CASE=2 a", NULL, "a"},
+    {"--export=ALL,OMP_NUM_THREADS=1 a : --export=ALL,FABPREP_OPTIONS=bind=off a", NULL, NULL},
+    {"f", "0 a x\n1 a y", "a"},
+    {"f", "# cases\r\n0 a 'x y'\r\n1 a x y\r\n", "a"},
+    {"f", "0 a x\n1-3 valgrind a x", NULL},
+    {"f", "0 a %t\n1 b %t", NULL},
+    {"f", "0 a %t\n1 a %t", "a"},
+    {"f", "* a in.%t", "a"},
+    {"f", "0 b\n1,2 a %o", "a"},
+    {"f", "0-3 case%t/a", "a"},
+    {"f", "0-3 env CUDA_VISIBLE_DEVICES=%t numactl -C %t a", NULL},
+    {"f", "0-3 env CASE=%t a", "a"},
+};
+
+START_TEST(farms_are_told_from_worlds)
+{
+    struct fp_strings arguments = fp_words(arena, fp_format(arena, "srun %s", farms[_i].line));
+    struct fp_srun srun = fp_srun_parse(arena, &arguments);
+    struct fp_farm_search search = {.arena = arena};
+    for (size_t i = 0; i < srun.component_count; i++) {
+        const struct fp_srun_option *folder =
+            fp_srun_component_option(&srun.components[i], "chdir");
+        struct fp_command command = {srun.components[i].command, {0}, folder ? folder->value : "/"};
+        fp_farm_add(&search, &srun.components[i], &command, farms[_i].multi_prog);
+    }
+    ck_assert_pstr_eq(search.program, farms[_i].farm);
 }
 END_TEST
 
@@ -166,12 +259,7 @@ static const struct {
     {"srun a", "SLURM_FABPREP_CONTAINER=1", FLAGS " -FABPREP_CONTAINER"},
     {"sbatch job", "SLURM_MPI_TYPE=pmix_v5 SLURM_FABPREP_MPI=chosen:pmix",
      "-MPI_TYPE -FABPREP_MPI"},
-    {"srun -n5 a", WITH_C, FLAGS},
-    {"srun -n6 a", WITH_C, FLAGS " -SRUN_CPUS_PER_TASK"},
-    {"srun a", WITH_C " SLURM_NTASKS=6", FLAGS " -SRUN_CPUS_PER_TASK"},
     {"srun -n6 a", WITH_C " SRUN_CPUS_PER_TASK=2", FLAGS},
-    {"srun --ntasks-per-node=2 a", WITH_C, FLAGS " -SRUN_CPUS_PER_TASK"},
-    {"srun /opt/bin/orted", WITH_C, FLAGS " -SRUN_CPUS_PER_TASK"},
 };
 
 static const char *submit(const char *line, const char *env, struct fp_options options)
@@ -236,6 +324,8 @@ void add_tests(TCase *tests)
     add_table_test(tests, program_is_found_on_the_command_line, lines);
     tcase_add_test(tests, only_sruns_own_options_count);
     add_table_test(tests, mpi_type_is_chosen, choices);
+    add_table_test(tests, tasks_are_counted_as_srun_does, counts);
+    add_table_test(tests, farms_are_told_from_worlds, farms);
     add_table_test(tests, environment_is_mended, submissions);
     tcase_add_test(tests, strict_ends_an_mpi_step_with_its_first_failure);
     tcase_add_test(tests, offer_follows_slurm_conf_and_the_site);
