@@ -103,8 +103,9 @@ static size_t count_keys(struct json_object *value)
     return count;
 }
 
-int fp_json_parse(struct fp_arena *arena, const char *name, const char *text, size_t length,
-                  struct fp_json_file *file, struct fp_error *err)
+/* Returns 1, or 0 for a blank text that `may_be_blank`, or -1. */
+static int parse(struct fp_arena *arena, const char *name, const char *text, size_t length,
+                 bool may_be_blank, struct fp_json_file *file, struct fp_error *err)
 {
     if (length > FP_JSON_BYTES_MAX)
         return fp_fail(err, 0, "%s is larger than the limit of %d bytes", name, FP_JSON_BYTES_MAX);
@@ -113,11 +114,22 @@ int fp_json_parse(struct fp_arena *arena, const char *name, const char *text, si
         length -= strlen(BYTE_ORDER_MARK);
     *file = (struct fp_json_file){.name = fp_strdup(arena, name), .text = copy};
     size_t keys;
-    if (check_encoding(file, length, err) < 0 || fp_json_tidy(file, copy, &keys, err) < 0 ||
-        build_tree(arena, file, err) < 0)
+    if (check_encoding(file, length, err) < 0 || fp_json_tidy(file, copy, &keys, err) < 0)
         return -1;
+    bool blank = may_be_blank && !copy[strspn(copy, SPACES "\f\v")];
+    if (blank)
+        file->text = "{}";
     /* json-c keeps the last of two equal keys, and says nothing. */
-    return count_keys(file->root) == keys ? 0 : fp_json_check_duplicates(file, err);
+    if (build_tree(arena, file, err) < 0 ||
+        (count_keys(file->root) != keys && fp_json_check_duplicates(file, err) < 0))
+        return -1;
+    return !blank;
+}
+
+int fp_json_parse(struct fp_arena *arena, const char *name, const char *text, size_t length,
+                  struct fp_json_file *file, struct fp_error *err)
+{
+    return parse(arena, name, text, length, false, file, err) < 0 ? -1 : 0;
 }
 
 int fp_json_read(struct fp_arena *arena, const char *path, struct fp_json_file *file,
@@ -126,6 +138,14 @@ int fp_json_read(struct fp_arena *arena, const char *path, struct fp_json_file *
     size_t length;
     const char *text = fp_read_file(arena, AT_FDCWD, path, FP_JSON_BYTES_MAX, &length, err);
     return text ? fp_json_parse(arena, path, text, length, file, err) : -1;
+}
+
+int fp_json_read_settings(struct fp_arena *arena, const char *path, struct fp_json_file *file,
+                          struct fp_error *err)
+{
+    size_t length;
+    const char *text = fp_read_file(arena, AT_FDCWD, path, FP_JSON_BYTES_MAX, &length, err);
+    return text ? parse(arena, path, text, length, true, file, err) : -1;
 }
 
 int fp_json_fail(const struct fp_json_file *file, struct json_object *object, const char *key,

@@ -25,6 +25,11 @@ int fp_json_read(struct fp_arena *arena, const char *path, struct fp_json_file *
 int fp_json_parse(struct fp_arena *arena, const char *name, const char *text, size_t length,
                   struct fp_json_file *file, struct fp_error *err);
 
+/* Like fp_json_read, for a file in which nothing need be said. Returns 1, or 0 with an empty
+ * object if it holds only space and comments, or -1. */
+int fp_json_read_settings(struct fp_arena *arena, const char *path, struct fp_json_file *file,
+                          struct fp_error *err);
+
 /* Fails with "FILE:LINE: cause", where LINE is that of the member `key` of `object`, or of
  * `object` itself if `key` is NULL or absent. Returns -1. */
 int fp_json_fail(const struct fp_json_file *file, struct json_object *object, const char *key,
