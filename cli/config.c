@@ -113,6 +113,7 @@ static void add_site_settings(struct listing *listing)
     add_setting(listing, NULL, "mpi_types",
                 site->mpi_types.count ? fp_join(arena, &site->mpi_types, ",") : "those installed");
     add_setting(listing, NULL, "traits", fp_join(arena, &site->traits, ","));
+    add_setting(listing, NULL, "cards", site->cards ? site->cards : "those detected");
     add_setting(listing, NULL, "cache_dir", site->cache_dir);
     add_setting(listing, NULL, "log", site->log ? site->log : "syslog");
     if (site->scontrol)

@@ -1,8 +1,11 @@
 #include "cli.h"
 
+#include "node/rails.h"
+#include "site/slurmconf.h"
 #include "json/json.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define COLUMNS_MAX 9
 
@@ -95,23 +98,108 @@ static void print_netdevs(struct fp_arena *arena, const struct fp_node *node)
     print_table(&table);
 }
 
-static void print_node(struct fp_arena *arena, const struct fp_node *node)
+/* The uses of a fabric card's port: a word for JSON, and a heading. */
+static const struct use {
+    const char *word, *heading;
+} uses[] = {
+    [FP_ROLE_RAIL] = {"compute", "Compute rails"},
+    [FP_ROLE_DOWN] = {"down", NULL},
+    [FP_ROLE_SLOWER] = {"slower", "Left aside, as slower"},
+    [FP_ROLE_OTHER_SUBNET] = {"other-subnet", "Left aside, as in another subnet"},
+    [FP_ROLE_MANAGEMENT] = {"management", "Left aside, as only for managing switches"},
+    [FP_ROLE_UNLISTED] = {"unlisted", "Left aside, as not among the site's cards"},
+    {"other-fabric", "Left aside, as of another fabric"},
+};
+
+static const struct use *use_of(const struct fp_rails *rails, const struct fp_device *device,
+                                const struct fp_port *port)
 {
+    enum fp_role role = fp_port_role(rails, device, port);
+    bool elsewhere = port->active && port->fabric != rails->fabric && role < FP_ROLE_MANAGEMENT;
+    return &uses[elsewhere ? FP_COUNT(uses) - 1 : role];
+}
+
+static void print_use(struct fp_arena *arena, const struct fp_rails *rails, const struct use *use)
+{
+    struct fp_strings names = {0};
+    for (size_t i = 0; i < rails->node->device_count; i++) {
+        const struct fp_device *device = &rails->node->devices[i];
+        for (size_t at = 0; at < device->port_count; at++) {
+            const struct fp_port *port = &device->ports[at];
+            if (port->fabric > FP_FABRIC_ETHERNET && use_of(rails, device, port) == use)
+                fp_strings_add(arena, &names,
+                               fp_format(arena, "%s:%d", device->name, port->number));
+        }
+    }
+    if (names.count && use->heading)
+        printf("%s: %s\n", use->heading, fp_printable(arena, fp_join(arena, &names, ",")));
+}
+
+static void print_json(const struct fp_rails *rails, const char *cards)
+{
+    struct json_object *object = fp_fields_to_json(fp_node_fields, rails->node);
+    struct json_object *devices = json_object_object_get(object, "devices");
+    for (size_t i = 0; i < rails->node->device_count; i++) {
+        const struct fp_device *device = &rails->node->devices[i];
+        struct json_object *ports =
+            json_object_object_get(json_object_array_get_idx(devices, i), "ports");
+        for (size_t at = 0; at < device->port_count; at++)
+            fp_json_add_string(json_object_array_get_idx(ports, at), "use",
+                               use_of(rails, device, &device->ports[at])->word);
+    }
+    fp_json_add_string(object, "site_cards", cards);
+    fp_json_print(stdout, object);
+}
+
+static void print_node(struct fp_arena *arena, const struct fp_rails *rails, const char *cards)
+{
+    const struct fp_node *node = rails->node;
     printf("Fabric: %s", fp_fabric_names[node->fabric]);
-    if (node->installed != node->fabric)
+    if (node->installed != node->fabric && !rails->best[node->installed].cards)
         printf(" (%s is installed, but no port of it is active)", fp_fabric_names[node->installed]);
     else if (!node->device_count)
         printf(" (no network card was found)");
     putchar('\n');
+    if (cards)
+        printf("The site's cards: %s%s\n", cards,
+               rails->listed ? "" : " (none is on this node, so the list is ignored)");
+    for (size_t i = 0; i < FP_COUNT(uses); i++)
+        print_use(arena, rails, &uses[i]);
     print_devices(arena, node);
     print_netdevs(arena, node);
 }
 
+/* The site's list of cards. A broken configuration that nobody named must not hide the devices. */
+static int read_site_cards(struct fp_arena *arena, const char *config, const char **cards)
+{
+    struct fp_job job;
+    struct fp_slurm_setup setup;
+    struct fp_site site;
+    struct fp_error err;
+    const char *path = config;
+    fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, &job);
+    if (!path)
+        path = job.config;
+    if (!path && fp_slurm_setup_read(arena, NULL, &job.env, &setup, NULL) == 0 &&
+        setup.plugin_count)
+        path = setup.plugins[0].config;
+    struct fp_site_query query = {job.partition, job.account,
+                                  fp_site_node_name(arena, job.node_name), .uid = job.id.uid};
+    if (fp_site_inspect(arena, path, query, &site, &err) < 0) {
+        int status = cli_fail("%s", err.text);
+        if (config)
+            return status;
+    }
+    *cards = site.cards;
+    return CLI_OK;
+}
+
 static int run(struct fp_arena *arena, int argc, char **argv)
 {
-    const char *sysroot = NULL, *json = NULL;
+    const char *sysroot = NULL, *config = NULL, *json = NULL, *cards = NULL;
     const struct cli_flag flags[] = {
         {"sysroot", "DIR", "read devices below DIR instead of /", &sysroot},
+        {"config", "FILE", "read FILE instead of the site's configuration", &config},
         {"json", NULL, "print one JSON object", &json},
         {0},
     };
@@ -120,10 +208,14 @@ static int run(struct fp_arena *arena, int argc, char **argv)
     struct fp_error err;
     if (fp_node_read(arena, sysroot, &node, &err) < 0)
         return cli_fail("%s", err.text);
+    if (read_site_cards(arena, config, &cards) != CLI_OK)
+        return CLI_BAD_INPUT;
+    fp_node_settle(&node, cards);
+    struct fp_rails rails = fp_rails_find(&node, cards);
     if (json)
-        fp_json_print(stdout, fp_fields_to_json(fp_node_fields, &node));
+        print_json(&rails, cards);
     else
-        print_node(arena, &node);
+        print_node(arena, &rails, cards);
     return CLI_OK;
 }
 

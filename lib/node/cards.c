@@ -14,6 +14,7 @@
 #define NODE_TYPE_USNIC_UDP 6
 #define ADDRESS_WAS_SET 3 /* the kernel's NET_ADDR_SET */
 #define RATE_MAX 1e6
+#define GID_PREFIX_LENGTH 19 /* as in fe80:0000:0000:0000 */
 
 enum port_state { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE, PORT_ACTIVE_DEFER };
 #define PHYSICAL_DISABLED 3
@@ -70,6 +71,18 @@ static void read_port_state(const struct fp_sysfs *fs, const char *folder, struc
     port->gbps = gbps > 0 && gbps < RATE_MAX ? gbps : 0;
 }
 
+/* RoCE has no subnet manager, and its rails are routed, so their addresses tell nothing. */
+static void read_subnet(const struct fp_sysfs *fs, const char *folder, struct fp_port *port)
+{
+    if (!port->active ||
+        (port->fabric != FP_FABRIC_INFINIBAND && port->fabric != FP_FABRIC_OMNI_PATH))
+        return;
+    port->sm_lid = (int)fp_sysfs_number(fs, folder, "sm_lid", 0);
+    const char *gid = fp_sysfs_text(fs, folder, "gids/0");
+    if (gid && strlen(gid) > GID_PREFIX_LENGTH)
+        port->gid_prefix = fp_strndup(fs->arena, gid, GID_PREFIX_LENGTH);
+}
+
 /* IPoIB's children and a switch's representors sort after the interface that they belong to. */
 static const char *netdev_of_port(const struct fp_sysfs *fs, const char *hardware, int number)
 {
@@ -97,6 +110,7 @@ static void read_ports(const struct fp_sysfs *fs, struct fp_device *card, const 
         const char *path = fp_format(fs->arena, "%s/%s", ports, names.items[i]);
         port.fabric = port_fabric(fs, card, folder, hardware, path);
         read_port_state(fs, path, &port);
+        read_subnet(fs, path, &port);
         if (port.fabric <= FP_FABRIC_ROCE) /* this names a bond or a VLAN too */
             port.netdev = fp_sysfs_text(fs, path, "gid_attrs/ndevs/0");
         if (!port.netdev && port.fabric != FP_FABRIC_EFA)
@@ -121,6 +135,17 @@ static void read_omni_path(const struct fp_sysfs *fs, struct fp_device *card, co
     card->free_contexts = unused > 0 ? (int)unused : 0;
 }
 
+/* smiN is a card's door for subnet management. The product data mark an NVSwitch's bridge; they
+ * are slow to read, so a card that is too fast to be one is spared. */
+static bool only_manages(const struct fp_sysfs *fs, const struct fp_device *card,
+                         const char *hardware)
+{
+    return card->fabric == FP_FABRIC_INFINIBAND &&
+           (unit_in_name(card->name, "smi") >= 0 ||
+            (card->port_count == 1 && card->ports[0].gbps <= FP_SWITCH_BRIDGE_GBPS &&
+             fp_sysfs_holds(fs, hardware, "vpd", "SW_MNG")));
+}
+
 static void read_rdma_card(const struct fp_sysfs *fs, struct fp_node *node, const char *name)
 {
     const char *folder = fp_sysfs_follow(fs, RDMA_CLASS, name);
@@ -131,6 +156,7 @@ static void read_rdma_card(const struct fp_sysfs *fs, struct fp_node *node, cons
         hardware = NULL;
     struct fp_device *card = fp_node_add_device(fs, node, name, hardware);
     read_ports(fs, card, folder, hardware);
+    card->manages = only_manages(fs, card, hardware);
     if (is_omni_path(card))
         read_omni_path(fs, card, folder, hardware);
     else if (card->fabric == FP_FABRIC_ETHERNET)

@@ -45,7 +45,8 @@ struct fp_port fp_netdev_port(const struct fp_sysfs *fs, const char *folder, enu
 {
     long long mbps = up ? fp_sysfs_number(fs, folder, "speed", 0) : 0;
     double gbps = mbps > 0 ? (double)mbps / 1000 : 0;
-    return (struct fp_port){1, fabric, up, up ? "active" : "down", gbps, fp_base_name(folder)};
+    return (struct fp_port){
+        1, fabric, up, up ? "active" : "down", gbps, .netdev = fp_base_name(folder)};
 }
 
 static struct fp_strings read_table(const struct fp_sysfs *fs, const char *path)
@@ -131,7 +132,7 @@ static bool is_named_for_guests(const char *name)
                                            "vboxnet", "flannel", "kube", "cilium", "weave", "tunl"};
     for (size_t i = 0; i < FP_COUNT(prefixes); i++)
         if (fp_starts_with(name, prefixes[i]))
-            return true;
+            return !fp_is_host_bridge_name(name);
     return false;
 }
 
@@ -144,6 +145,15 @@ static void read_lowers(const struct fp_sysfs *fs, struct interface *interface)
     for (size_t i = 0; i < entries.count; i++)
         if (fp_starts_with(entries.items[i], "lower_"))
             fp_strings_add(fs->arena, &interface->lowers, entries.items[i] + strlen("lower_"));
+}
+
+/* Any other member, such as a VXLAN, may lead to other nodes. */
+static bool has_only_guests(const struct interface *bridge)
+{
+    for (size_t i = 0; i < bridge->lowers.count; i++)
+        if (!is_named_for_guests(bridge->lowers.items[i]))
+            return false;
+    return true;
 }
 
 /* A first judgement, from the interface alone. What is unknown counts as a way out, since leaving
@@ -160,7 +170,9 @@ static enum fp_netdev_kind read_virtual(const struct fp_sysfs *fs, struct interf
     if (!netdev->up && !netdev->has_address)
         return FP_NETDEV_CONTAINER;
     read_lowers(fs, interface);
-    if (interface->bridge || for_guests)
+    if (fp_is_host_bridge_name(netdev->name)) /* Open vSwitch does not show a bridge's ports */
+        return FP_NETDEV_UPLINK;
+    if (for_guests || (interface->bridge && has_only_guests(interface)))
         return FP_NETDEV_CONTAINER;
     long long flags = fp_sysfs_number(fs, interface->folder, "flags", 0);
     if (flags & IFF_LOOPBACK)

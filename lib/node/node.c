@@ -2,9 +2,12 @@
 
 #include "base/idset.h"
 #include "base/text.h"
+#include "node/rails.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define NETWORK_ID_DIGITS_LEAST 6
 
 const char *const fp_fabric_names[] = {"none", "ethernet",  "roce",      "infiniband",
                                        "efa",  "omni-path", "slingshot", NULL};
@@ -18,6 +21,8 @@ static const struct fp_field port_fields[] = {
     FP_FIELD(fp_port, state, NAME),
     FP_FIELD(fp_port, gbps, DOUBLE),
     FP_FIELD(fp_port, netdev, STRING),
+    FP_FIELD(fp_port, sm_lid, INT),
+    FP_FIELD(fp_port, gid_prefix, STRING),
     {0},
 };
 
@@ -34,6 +39,7 @@ static const struct fp_field device_fields[] = {
     FP_FIELD(fp_device, contexts, INT),
     FP_FIELD(fp_device, free_contexts, INT),
     FP_FIELD(fp_device, unaddressed, BOOL),
+    FP_FIELD(fp_device, manages, BOOL),
     FP_ARRAY_FIELD(fp_device, ports, port_count, fp_port, port_fields),
     {0},
 };
@@ -59,10 +65,20 @@ const struct fp_field fp_node_fields[] = {
     {0},
 };
 
+bool fp_is_host_bridge_name(const char *name)
+{
+    if (!fp_starts_with(name, "br-"))
+        return false;
+    const char *id = name + strlen("br-");
+    return strlen(id) < NETWORK_ID_DIGITS_LEAST || id[strspn(id, "0123456789abcdef")];
+}
+
+/* Saved facts may call such a bridge a container's. */
 bool fp_netdev_reaches_nodes(const struct fp_netdev *netdev)
 {
     return netdev->up && netdev->has_address &&
-           (netdev->kind == FP_NETDEV_PHYSICAL || netdev->kind == FP_NETDEV_UPLINK);
+           (netdev->kind == FP_NETDEV_PHYSICAL || netdev->kind == FP_NETDEV_UPLINK ||
+            fp_is_host_bridge_name(netdev->name));
 }
 
 /* Such as 0000:3b:00.0. Hyper-V and VMD use longer domains. */
@@ -127,22 +143,6 @@ static int compare_devices(const void *left, const void *right)
     return a->fabric != b->fabric ? (int)b->fabric - (int)a->fabric : strverscmp(a->name, b->name);
 }
 
-static void rank_fabrics(struct fp_node *node)
-{
-    if (node->device_count > 1)
-        qsort(node->devices, node->device_count, sizeof *node->devices, compare_devices);
-    for (size_t i = 0; i < node->device_count; i++) {
-        const struct fp_device *device = &node->devices[i];
-        if (device->active && device->fabric > node->fabric)
-            node->fabric = device->fabric;
-        if (device->fabric > node->installed)
-            node->installed = device->fabric;
-        for (size_t port = 0; port < device->port_count; port++)
-            if (device->ports[port].fabric > node->installed)
-                node->installed = device->ports[port].fabric;
-    }
-}
-
 int fp_node_read(struct fp_arena *arena, const char *sysroot, struct fp_node *node,
                  struct fp_error *err)
 {
@@ -152,7 +152,9 @@ int fp_node_read(struct fp_arena *arena, const char *sysroot, struct fp_node *no
         return -1;
     fp_node_read_cards(&fs, node);
     fp_node_read_netdevs(&fs, node);
-    rank_fabrics(node);
+    if (node->device_count > 1)
+        qsort(node->devices, node->device_count, sizeof *node->devices, compare_devices);
+    fp_node_settle(node, NULL);
     node->xpmem = fp_sysfs_has(&fs, "dev", "xpmem");
     node->ptrace_scope = (int)fp_sysfs_number(&fs, "proc/sys/kernel/yama", "ptrace_scope", 0);
     return 0;

@@ -22,6 +22,9 @@ extern const char *const fp_fabric_names[];
 /* The state of a port that has a link but has not been brought into the fabric. */
 #define FP_PORT_UNMANAGED "waiting for a subnet manager"
 
+/* The rate of the ports through which an HGX board manages its NVSwitches. */
+#define FP_SWITCH_BRIDGE_GBPS 100
+
 struct fp_port {
     int number;
     enum fp_fabric fabric; /* a card's ports can differ */
@@ -29,6 +32,10 @@ struct fp_port {
     const char *state;  /* in words, for messages */
     double gbps;        /* 0 if unknown */
     const char *netdev; /* or NULL */
+
+    /* The subnet of an active InfiniBand or Omni-Path port; 0 and NULL if unknown. */
+    int sm_lid;
+    const char *gid_prefix;
 };
 
 struct fp_device {
@@ -43,6 +50,7 @@ struct fp_device {
     bool unaddressed; /* a Slingshot card that libfabric skips for its MAC address */
     struct fp_port *ports;
     size_t port_count;
+    bool manages; /* it is marked as a way to manage switches, and carries no traffic */
 };
 
 enum fp_netdev_kind {
@@ -65,11 +73,14 @@ struct fp_netdev {
     const char *subnet; /* its first IPv4 block, such as "172.17.0.0/16"; or NULL */
 };
 
+/* Whether the name is like br-ex or br-mgmt, and not Docker's "br-" with a network's id. */
+bool fp_is_host_bridge_name(const char *name);
+
 /* Whether it is up, has an address, and is physical or an uplink. */
 bool fp_netdev_reaches_nodes(const struct fp_netdev *netdev);
 
 struct fp_node {
-    enum fp_fabric fabric;    /* the best with an active port */
+    enum fp_fabric fabric;    /* that of the compute rails; see rails.h */
     enum fp_fabric installed; /* the best whatever the ports' state: for what nodes must agree on */
     struct fp_device *devices; /* best fabric first, then by name */
     size_t device_count;

@@ -39,17 +39,33 @@ static bool join(char path[PATH_MAX], const char *folder, const char *name)
 }
 
 /* Three system calls, half of what fp_read_file makes: sysfs gives an attribute in one read. */
-char *fp_sysfs_text(const struct fp_sysfs *fs, const char *folder, const char *name)
+static ssize_t read_attribute(const struct fp_sysfs *fs, const char *folder, const char *name,
+                              char bytes[ATTRIBUTE_MAX])
 {
-    char path[PATH_MAX], text[ATTRIBUTE_MAX];
+    char path[PATH_MAX];
     if (!join(path, folder, name))
-        return NULL;
+        return -1;
     /* O_NONBLOCK: a FIFO in a saved tree must not hang. */
     int fd = openat(fs->root_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
-        return NULL;
-    ssize_t length = read(fd, text, sizeof text);
+        return -1;
+    ssize_t length = read(fd, bytes, ATTRIBUTE_MAX);
     close(fd);
+    return length;
+}
+
+bool fp_sysfs_holds(const struct fp_sysfs *fs, const char *folder, const char *name,
+                    const char *mark)
+{
+    char bytes[ATTRIBUTE_MAX];
+    ssize_t length = read_attribute(fs, folder, name, bytes);
+    return length > 0 && memmem(bytes, (size_t)length, mark, strlen(mark));
+}
+
+char *fp_sysfs_text(const struct fp_sysfs *fs, const char *folder, const char *name)
+{
+    char text[ATTRIBUTE_MAX];
+    ssize_t length = read_attribute(fs, folder, name, text);
     while (length > 0 && isspace((unsigned char)text[length - 1]))
         length--;
     return length > 0 ? fp_strndup(fs->arena, text, (size_t)length) : NULL;

@@ -22,6 +22,10 @@ char *fp_sysfs_text(const struct fp_sysfs *fs, const char *folder, const char *n
 long long fp_sysfs_number(const struct fp_sysfs *fs, const char *folder, const char *name,
                           long long fallback);
 
+/* Whether the binary attribute holds `mark` in its first page. */
+bool fp_sysfs_holds(const struct fp_sysfs *fs, const char *folder, const char *name,
+                    const char *mark);
+
 bool fp_sysfs_has(const struct fp_sysfs *fs, const char *folder, const char *name);
 
 /* The names in a folder, with numbers in their natural order. */

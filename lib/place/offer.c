@@ -1,6 +1,7 @@
 #include "place/offer.h"
 
 #include "base/text.h"
+#include "node/rails.h"
 
 static void add_card(struct fp_arena *arena, struct fp_offer *offer, struct fp_card card,
                      const char *label)
@@ -27,13 +28,14 @@ static struct fp_card locate(const struct fp_layout *layout, const struct fp_dev
     return card;
 }
 
-static bool is_down(const struct fp_node *node, const char *pci)
+static bool is_unfit(const struct fp_rails *rails, const char *pci)
 {
+    const struct fp_node *node = rails->node;
     bool listed = false;
     for (size_t i = 0; i < node->device_count; i++) {
         if (!fp_equal(node->devices[i].pci, pci))
             continue;
-        if (node->devices[i].active)
+        if (node->devices[i].active && fp_card_counts(rails, &node->devices[i]))
             return false;
         listed = true;
     }
@@ -43,17 +45,18 @@ static bool is_down(const struct fp_node *node, const char *pci)
 struct fp_offer fp_offer_nics(struct fp_arena *arena, const struct fp_facts *facts)
 {
     const struct fp_node *node = &facts->node;
+    struct fp_rails rails = fp_rails_find(node, facts->site.cards);
     struct fp_offer offer = {0};
-    for (size_t i = 0; node->fabric > FP_FABRIC_ETHERNET && i < node->device_count; i++) {
+    for (size_t i = 0; rails.fabric > FP_FABRIC_ETHERNET && i < node->device_count; i++) {
         const struct fp_device *device = &node->devices[i];
-        if (device->fabric == node->fabric && device->active && device->pci)
+        if (device->pci && !device->unaddressed && fp_card_computes(&rails, device))
             add_card(arena, &offer, locate(&facts->layout, device), NULL);
     }
     if (offer.count)
         return offer;
     for (size_t i = 0; i < facts->layout.card_count; i++) {
         const struct fp_card *card = &facts->layout.cards[i];
-        if (card->kind == FP_CARD_NIC && !is_down(node, card->pci))
+        if (card->kind == FP_CARD_NIC && !is_unfit(&rails, card->pci))
             add_card(arena, &offer, *card, NULL);
     }
     return offer;
@@ -64,6 +67,14 @@ const char *fp_gpu_variable(enum fp_card_kind kind)
     return kind == FP_CARD_AMD     ? "ROCR_VISIBLE_DEVICES"
            : kind == FP_CARD_INTEL ? "ZE_AFFINITY_MASK"
                                    : "CUDA_VISIBLE_DEVICES";
+}
+
+/* Level Zero counts tiles unless it is told to count cards, and a card may have two. The numbers
+ * in a mask that the step has already can only be dealt out, whatever they count. */
+bool fp_gpu_numbers_hold(const struct fp_env *env, enum fp_card_kind kind)
+{
+    return kind != FP_CARD_INTEL || fp_env_get(env, fp_gpu_variable(kind)) ||
+           fp_equal(fp_env_get(env, "ZE_FLAT_DEVICE_HIERARCHY"), "COMPOSITE");
 }
 
 /* Each maker's runtime counts its own GPUs from 0, in the order of their bus ids. */
@@ -127,6 +138,9 @@ struct fp_offer fp_offer_gpus(struct fp_arena *arena, const struct fp_facts *fac
         return all;
 
     enum fp_card_kind kind = maker(&all, &facts->stack);
+    if (facts->options.gpu_near && !fp_gpu_numbers_hold(env, kind))
+        return (struct fp_offer){.refusal = "Level Zero may count tiles and not cards, unless "
+                                            "ZE_FLAT_DEVICE_HIERARCHY is COMPOSITE"};
     const char *visible = fp_env_get(env, fp_gpu_variable(kind));
     const char *granted = fp_env_get(env, "SLURM_STEP_GPUS");
     if (!granted && !intent->is_task)

@@ -12,11 +12,14 @@ struct fp_offer {
     const char *refusal; /* why gpu=near cannot act, or NULL */
 };
 
-/* The active cards of the node's fabric, or else the topology's NICs that are not down. */
+/* The cards of the node's compute rails, or else the topology's NICs that are not down. */
 struct fp_offer fp_offer_nics(struct fp_arena *arena, const struct fp_facts *facts);
 
 struct fp_offer fp_offer_gpus(struct fp_arena *arena, const struct fp_facts *facts,
                               const struct fp_intent *intent);
+
+/* Whether fabprep's numbers for that maker's GPUs mean the same to its runtime. */
+bool fp_gpu_numbers_hold(const struct fp_env *env, enum fp_card_kind kind);
 
 /* The variable that lists the GPUs which a program of that maker's runtime sees. */
 const char *fp_gpu_variable(enum fp_card_kind kind);

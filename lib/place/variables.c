@@ -89,7 +89,7 @@ static void show_gpus(const struct fp_env *env, const struct fp_offer *gpus, enu
             if (gpus->cards[gpu].kind == kind &&
                 fp_equal(gpus->cards[gpu].pci, rank->gpus.items[i]))
                 fp_strings_add(plan->arena, &labels, gpus->labels[gpu]);
-    if (!labels.count)
+    if (!labels.count || !fp_gpu_numbers_hold(env, kind))
         return;
     put(plan, &rank->env, model, fp_gpu_variable(kind), fp_join(plan->arena, &labels, ","));
     if (kind == FP_CARD_AMD)

@@ -1,9 +1,13 @@
 /* The facts about the node's cards and network interfaces. */
-#include "rules/vocabulary.h"
+#include "rules/node_facts.h"
 
 #include "base/text.h"
+#include "node/rails.h"
+#include "rules/vocabulary.h"
 
 #include <arpa/inet.h>
+#include <string.h>
+#include <strings.h>
 
 #define USEFUL_INTERFACES 4
 #define MOST_DOUBT 3
@@ -17,14 +21,43 @@ static const struct fp_node *node_of(const struct fp_reading *reading)
     return &reading->view->facts->node;
 }
 
+static struct fp_rails rails_of(const struct fp_view *view)
+{
+    return fp_rails_find(&view->facts->node, view->facts->site.cards);
+}
+
+enum fp_fabric fp_fabric_in_view(const struct fp_view *view)
+{
+    struct fp_rails rails = rails_of(view);
+    if (view->must_agree)
+        return rails.agreed;
+    return rails.fabric > FP_FABRIC_ETHERNET ? rails.fabric : rails.installed;
+}
+
 static void read_fabric(struct fp_reading *reading)
 {
-    fp_give(reading, fp_fabric_names[node_of(reading)->installed]);
+    fp_give(reading, fp_fabric_names[fp_fabric_in_view(reading->view)]);
 }
 
 static void read_active_fabric(struct fp_reading *reading)
 {
-    fp_give(reading, fp_fabric_names[node_of(reading)->fabric]);
+    fp_give(reading, fp_fabric_names[rails_of(reading->view).fabric]);
+}
+
+static void read_contested(struct fp_reading *reading)
+{
+    fp_give_flag(reading, rails_of(reading->view).contested);
+}
+
+static void read_all_mlx(struct fp_reading *reading)
+{
+    fp_give_flag(reading, rails_of(reading->view).all_mlx);
+}
+
+static void read_apart(struct fp_reading *reading)
+{
+    struct fp_rails rails = rails_of(reading->view);
+    fp_give_flag(reading, fp_rails_are_apart(&rails));
 }
 
 static void read_all_fabrics(struct fp_reading *reading)
@@ -37,17 +70,17 @@ static void read_all_fabrics(struct fp_reading *reading)
 
 static void read_models(struct fp_reading *reading)
 {
-    const struct fp_node *node = node_of(reading);
-    FP_EACH (device, node->devices, node->device_count)
-        if (device->model)
+    struct fp_rails rails = rails_of(reading->view);
+    FP_EACH (device, rails.node->devices, rails.node->device_count)
+        if (device->model && fp_card_counts(&rails, device))
             fp_strings_add_once(reading->view->arena, &reading->values, device->model);
 }
 
 static void read_cards(struct fp_reading *reading)
 {
-    const struct fp_node *node = node_of(reading);
-    FP_EACH (device, node->devices, node->device_count)
-        if (device->active && !device->unaddressed && device->fabric == node->fabric)
+    struct fp_rails rails = rails_of(reading->view);
+    FP_EACH (device, rails.node->devices, rails.node->device_count)
+        if (!device->unaddressed && fp_card_computes(&rails, device))
             fp_give(reading, device->name);
 }
 
@@ -56,55 +89,75 @@ static bool is_verbs(enum fp_fabric fabric)
     return fabric == FP_FABRIC_INFINIBAND || fabric == FP_FABRIC_ROCE;
 }
 
-static void give_ports(struct fp_reading *reading, const struct fp_device *device)
+static void give_ports(struct fp_reading *reading, const struct fp_rails *rails,
+                       enum fp_fabric fabric, const struct fp_device *device)
 {
     FP_EACH (port, device->ports, device->port_count)
-        if (port->active && is_verbs(port->fabric) && port->fabric == node_of(reading)->fabric)
+        if (fp_port_is_rail(rails, fabric, device, port))
             fp_give(reading, fp_format(reading->view->arena, "%s:%d", device->name, port->number));
 }
 
-static void read_ports(struct fp_reading *reading)
+/* UCX drives Omni-Path as verbs, slowly but faster than TCP, and so does not lose it. */
+static void give_ucx_ports(struct fp_reading *reading)
 {
-    const struct fp_node *node = node_of(reading);
-    FP_EACH (device, node->devices, node->device_count)
-        give_ports(reading, device);
+    struct fp_rails rails = rails_of(reading->view);
+    FP_EACH (device, rails.node->devices, rails.node->device_count) {
+        if (rails.verbs != FP_FABRIC_NONE)
+            give_ports(reading, &rails, rails.verbs, device);
+        if (rails.verbs != FP_FABRIC_INFINIBAND)
+            give_ports(reading, &rails, FP_FABRIC_OMNI_PATH, device);
+    }
 }
 
-static unsigned long long contexts(const struct fp_node *node, bool only_free)
+enum which_contexts { INSTALLED, ON_LIVE_CARDS, FREE };
+
+static unsigned long long contexts(const struct fp_reading *reading, enum which_contexts which)
 {
+    struct fp_rails rails = rails_of(reading->view);
     unsigned long long sum = 0;
-    FP_EACH (device, node->devices, node->device_count) {
-        int count = !only_free ? device->contexts : device->active ? device->free_contexts : 0;
-        sum += count > 0 ? (unsigned)count : 0;
+    FP_EACH (device, rails.node->devices, rails.node->device_count) {
+        int count = which == FREE ? device->free_contexts : device->contexts;
+        if (count > 0 && (which == INSTALLED || device->active) && fp_card_counts(&rails, device))
+            sum += (unsigned)count;
     }
     return sum;
 }
 
 static void read_contexts(struct fp_reading *reading)
 {
-    if (contexts(node_of(reading), false))
-        fp_give_number(reading, contexts(node_of(reading), false));
+    if (contexts(reading, INSTALLED))
+        fp_give_number(reading, contexts(reading, INSTALLED));
 }
 
 static void read_free_contexts(struct fp_reading *reading)
 {
-    if (contexts(node_of(reading), false))
-        fp_give_number(reading, contexts(node_of(reading), true));
+    if (contexts(reading, INSTALLED))
+        fp_give_number(reading, contexts(reading, FREE));
 }
 
 static void read_contexts_per_rank(struct fp_reading *reading)
 {
+    unsigned long long count = contexts(reading, INSTALLED);
     int ranks = reading->view->facts->job.most_ranks;
-    if (contexts(node_of(reading), false) && ranks > 0)
-        fp_give_number(reading, contexts(node_of(reading), false) / (unsigned)ranks);
+    if (count && ranks > 0)
+        fp_give_number(reading, count / (unsigned)ranks);
+}
+
+static void give_ranks_per_context(struct fp_reading *reading, int ranks, enum which_contexts which)
+{
+    unsigned long long count = contexts(reading, which);
+    if (count && ranks > 0)
+        fp_give_number(reading, ((unsigned)ranks + count - 1) / count);
 }
 
 static void read_ranks_per_context(struct fp_reading *reading)
 {
-    unsigned long long count = contexts(node_of(reading), false);
-    int ranks = reading->view->facts->job.ranks;
-    if (count && ranks > 0)
-        fp_give_number(reading, ((unsigned)ranks + count - 1) / count);
+    give_ranks_per_context(reading, reading->view->facts->job.ranks, ON_LIVE_CARDS);
+}
+
+static void read_most_per_context(struct fp_reading *reading)
+{
+    give_ranks_per_context(reading, reading->view->facts->job.most_ranks, INSTALLED);
 }
 
 static void read_interfaces(struct fp_reading *reading)
@@ -185,11 +238,22 @@ static void read_dead_subnets(struct fp_reading *reading)
             fp_strings_add_once(reading->view->arena, &reading->values, netdev->subnet);
 }
 
+static bool is_of_card(const struct fp_node *node, const struct fp_netdev *netdev)
+{
+    FP_EACH (device, node->devices, node->device_count)
+        FP_EACH (port, device->ports, device->port_count)
+            if (is_verbs(port->fabric) && fp_equal(port->netdev, netdev->name))
+                return true;
+    return false;
+}
+
 /* 0 for the interface that most surely reaches the other nodes. */
-static int doubt_about(const struct fp_netdev *netdev)
+static int doubt_about(const struct fp_node *node, const struct fp_netdev *netdev)
 {
     if (netdev->default_route)
         return 0;
+    if (is_of_card(node, netdev))
+        return 2;
     return netdev->kind == FP_NETDEV_PHYSICAL ? 1 : netdev->name[0] == 'e' ? 2 : MOST_DOUBT;
 }
 
@@ -197,11 +261,11 @@ static int doubt_about(const struct fp_netdev *netdev)
 static void read_useful_devices(struct fp_reading *reading)
 {
     const struct fp_node *node = node_of(reading);
-    read_ports(reading);
+    give_ucx_ports(reading);
     size_t most = reading->values.count + USEFUL_INTERFACES;
     for (int doubt = 0; doubt <= MOST_DOUBT; doubt++)
         FP_EACH (netdev, node->netdevs, node->netdev_count)
-            if (fp_netdev_reaches_nodes(netdev) && doubt_about(netdev) == doubt &&
+            if (fp_netdev_reaches_nodes(netdev) && doubt_about(node, netdev) == doubt &&
                 reading->values.count < most)
                 fp_give(reading, netdev->name);
 }
@@ -239,34 +303,60 @@ static void read_uneven(struct fp_reading *reading)
     fp_give_flag(reading, reading->view->facts->layout.uneven);
 }
 
-static const struct fp_device *card_of_rank(const struct fp_reading *reading)
+static const struct fp_device *card_of_rank(const struct fp_reading *reading,
+                                            const struct fp_rails *rails)
 {
-    const struct fp_node *node = node_of(reading);
     const char *bus_id = reading->view->plan->ranks[reading->view->rank].nic;
-    FP_EACH (device, node->devices, node->device_count)
-        if (bus_id && device->active && fp_equal(device->pci, bus_id))
+    FP_EACH (device, rails->node->devices, rails->node->device_count)
+        if (bus_id && fp_equal(device->pci, bus_id) && fp_card_computes(rails, device))
             return device;
     return NULL;
 }
 
 static void read_rank_card(struct fp_reading *reading)
 {
-    const struct fp_device *card = card_of_rank(reading);
-    fp_give(reading, card && card->fabric == node_of(reading)->fabric ? card->name : NULL);
+    struct fp_rails rails = rails_of(reading->view);
+    const struct fp_device *card = card_of_rank(reading, &rails);
+    fp_give(reading, card ? card->name : NULL);
+}
+
+/* A RoCE port names the bond or VLAN that holds its address. */
+static bool has_ip_address(const struct fp_node *node, const struct fp_device *card)
+{
+    FP_EACH (netdev, node->netdevs, node->netdev_count)
+        if (fp_equal(netdev->name, card->netdev))
+            return netdev->up && netdev->has_address;
+    return false;
+}
+
+/* libfabric's verbs provider skips a card without an address, and takes a name as a prefix. */
+static void read_rank_verbs_card(struct fp_reading *reading)
+{
+    struct fp_rails rails = rails_of(reading->view);
+    const struct fp_device *card = card_of_rank(reading, &rails);
+    if (!card || !has_ip_address(rails.node, card))
+        return;
+    FP_EACH (other, rails.node->devices, rails.node->device_count)
+        if (other != card && other->active &&
+            strncasecmp(other->name, card->name, strlen(card->name)) == 0)
+            return;
+    fp_give(reading, card->name);
 }
 
 static void read_rank_unit(struct fp_reading *reading)
 {
-    const struct fp_device *card = card_of_rank(reading);
+    struct fp_rails rails = rails_of(reading->view);
+    const struct fp_device *card = card_of_rank(reading, &rails);
     if (card && card->unit >= 0)
         fp_give_number(reading, (unsigned)card->unit);
 }
 
 static void read_rank_ucx_devices(struct fp_reading *reading)
 {
-    const struct fp_device *card = card_of_rank(reading);
-    if (card)
-        give_ports(reading, card);
+    struct fp_rails rails = rails_of(reading->view);
+    const struct fp_device *card = card_of_rank(reading, &rails);
+    if (card && is_verbs(rails.fabric))
+        give_ports(reading, &rails, rails.fabric, card);
 }
 
 enum {
@@ -276,26 +366,33 @@ enum {
 };
 
 const struct fp_fact fp_node_facts[] = {
-    {"fabric", read_fabric, 0, "the best fabric installed, whatever its ports' state",
+    {"fabric", read_fabric, 0,
+     "the compute rails' fabric; for a must-agree rule or without rails, the one installed",
      fp_fabric_names},
-    {"fabric.active", read_active_fabric, FP_FACT_LOCAL, "the best one with an active port",
+    {"fabric.active", read_active_fabric, FP_FACT_LOCAL, "the one whose active ports carry jobs",
      fp_fabric_names},
     {"fabric.all", read_all_fabrics, 0, "every fabric installed", fp_fabric_names},
+    {"fabric.contested", read_contested, 0,
+     "true if Omni-Path or Slingshot has InfiniBand or mlx cards beside it", NULL},
     {"model", read_models, 0, "the cards' models, such as opa100 or cn5000", NULL},
-    {"cards", read_cards, NAMES_HERE, "the active cards of the active fabric", NULL},
+    {"cards", read_cards, NAMES_HERE, "the cards of the compute rails", NULL},
+    {"cards.mlx", read_all_mlx, 0, "true if mlx drivers run all InfiniBand and RoCE cards", NULL},
+    {"cards.apart", read_apart, FP_FACT_LOCAL, "true if the rails lie in several subnets", NULL},
     {"contexts", read_contexts, FP_FACT_NUMERIC, "the Omni-Path contexts of all cards", NULL},
     {"contexts.free", read_free_contexts, COUNT_HERE, "those that are free", NULL},
     {"contexts.per-rank", read_contexts_per_rank, FP_FACT_NUMERIC,
      "contexts for each rank of the fullest node, rounded down", NULL},
     {"ranks.per-context", read_ranks_per_context, COUNT_HERE,
-     "local ranks for each context, rounded up", NULL},
+     "local ranks for each context of the active cards, rounded up", NULL},
+    {"ranks.most-per-context", read_most_per_context, FP_FACT_NUMERIC,
+     "ranks of the fullest node for each context, rounded up", NULL},
     {"interfaces", read_interfaces, NAMES_HERE, "the interfaces that lead to other nodes", NULL},
     {"interfaces.count", read_interface_count, COUNT_HERE, "their number", NULL},
     {"dead-ends", read_dead_ends, NAMES_HERE,
      "those that do not: container bridges, veths, BMC links and links that are down", NULL},
     {"dead-ends.subnets", read_dead_subnets, FP_FACT_LOCAL, "their address blocks", NULL},
     {"devices.useful", read_useful_devices, NAMES_HERE,
-     "the active InfiniBand or RoCE ports as CARD:PORT, then up to 4 interfaces", NULL},
+     "the rails that UCX can use, as CARD:PORT, then up to 4 interfaces", NULL},
     {"devices.count", read_device_count, COUNT_HERE,
      "the number of such cards and of all interfaces, dead ends included", NULL},
     {"xpmem", read_xpmem, 0, "true if /dev/xpmem exists", NULL},
@@ -304,6 +401,8 @@ const struct fp_fact fp_node_facts[] = {
     {"uneven", read_uneven, 0, "true if the CPU topology is asymmetric", NULL},
     {"rank.card", read_rank_card, OF_RANK, "the rank's nearest card", NULL},
     {"rank.unit", read_rank_unit, OF_RANK, "its unit number", NULL},
-    {"rank.ports", read_rank_ucx_devices, OF_RANK, "its active ports, as CARD:PORT", NULL},
+    {"rank.ports", read_rank_ucx_devices, OF_RANK, "its rails, as CARD:PORT", NULL},
+    {"rank.verbs-card", read_rank_verbs_card, OF_RANK,
+     "its name, if it has an IP address and no other card's name starts so", NULL},
     {0},
 };

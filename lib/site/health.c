@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "doctor/probe.h"
 #include "doctor/space.h"
+#include "node/rails.h"
 
 #include <sys/resource.h>
 
@@ -15,39 +16,57 @@ static void add_fault(struct fp_plan *report, const char *id, enum fp_severity s
     fp_plan_report(report, (struct fp_finding){id, severity, message, "", NULL, FP_ONCE_PER_NODE});
 }
 
-/* With no fabric named, the ports that count are those of the best one installed. */
+/* With no fabric named, the ports that count are those of the compute rails. RoCE and Ethernet
+ * may be mere management ports, so they do not stand in for a better fabric that is dead. */
 static enum fp_fabric fabric_to_check(const struct fp_expectations *expect,
-                                      const struct fp_node *node)
+                                      const struct fp_rails *rails)
 {
     for (enum fp_fabric fabric = 0; fp_fabric_names[fabric]; fabric++)
         if (fp_equal(expect->fabric, fp_fabric_names[fabric]))
             return fabric;
-    return node->installed;
+    bool in_use = rails->fabric >= FP_FABRIC_INFINIBAND || rails->best[rails->installed].cards;
+    return in_use ? rails->fabric : rails->installed;
 }
 
 struct port_count {
     int active;
+    int beside;                   /* active ports that seem to be no rails */
     struct fp_strings idle, slow; /* each in words */
 };
 
-static struct port_count count_ports(struct fp_arena *arena, const struct fp_node *node,
-                                     enum fp_fabric fabric, double gbps)
+/* A slower port in the rails' own subnet is a rail with a bad link. Where no subnet shows, it may
+ * be that too, so its rate is excused only if the expected rails are all there. */
+static struct port_count count_ports(struct fp_arena *arena, const struct fp_rails *rails,
+                                     enum fp_fabric fabric, const struct fp_expectations *expect)
 {
     struct port_count count = {0};
-    for (size_t i = 0; i < node->device_count; i++) {
-        const struct fp_device *device = &node->devices[i];
+    struct fp_strings doubtful = {0};
+    for (size_t i = 0; i < rails->node->device_count; i++) {
+        const struct fp_device *device = &rails->node->devices[i];
         for (size_t j = 0; j < device->port_count; j++) {
             const struct fp_port *port = &device->ports[j];
-            if (port->fabric != fabric)
+            enum fp_role role = fp_port_role(rails, device, port);
+            if (port->fabric != fabric || role == FP_ROLE_UNLISTED)
                 continue;
             const char *name = fp_format(arena, "%s port %d", device->name, port->number);
-            count.active += port->active;
-            if (!port->active)
+            bool is_rail = role == FP_ROLE_RAIL || (role == FP_ROLE_SLOWER && port->sm_lid);
+            count.active += is_rail;
+            count.beside += port->active && !is_rail;
+            if (role == FP_ROLE_DOWN)
                 fp_strings_add(arena, &count.idle, fp_format(arena, "%s: %s", name, port->state));
-            else if (port->gbps > 0 && port->gbps < gbps) /* some drivers show no rate */
-                fp_strings_add(arena, &count.slow, fp_format(arena, "%s at %g", name, port->gbps));
+            else if ((is_rail || role == FP_ROLE_SLOWER) && port->gbps > 0 &&
+                     port->gbps < expect->gbps) /* some drivers show no rate */
+                fp_strings_add(arena, is_rail ? &count.slow : &doubtful,
+                               fp_format(arena, "%s at %g", name, port->gbps));
         }
     }
+    bool excused = expect->active_ports && count.active >= expect->active_ports;
+    for (size_t i = 0; !excused && i < doubtful.count; i++)
+        fp_strings_add(arena, &count.slow, doubtful.items[i]);
+    /* A site that expects more ports than there can be rails has counted the others too. */
+    if (expect->active_ports > count.active + (int)count.idle.count &&
+        expect->active_ports >= count.active + count.beside)
+        count.active += count.beside;
     return count;
 }
 
@@ -55,9 +74,10 @@ void fp_health_check_cards(const struct fp_expectations *expect, const struct fp
                            struct fp_plan *report)
 {
     struct fp_arena *arena = report->arena;
-    enum fp_fabric fabric = fabric_to_check(expect, node);
+    struct fp_rails rails = fp_rails_find(node, expect->cards);
+    enum fp_fabric fabric = fabric_to_check(expect, &rails);
     const char *name = fp_fabric_names[fabric];
-    struct port_count count = count_ports(arena, node, fabric, expect->gbps);
+    struct port_count count = count_ports(arena, &rails, fabric, expect);
     const char *idle =
         count.idle.count ? fp_format(arena, " (%s)", fp_join(arena, &count.idle, ", ")) : "";
     bool is_expected = (expect->fabric && fabric != FP_FABRIC_NONE) || expect->gbps > 0;
@@ -78,9 +98,11 @@ void fp_health_check_cards(const struct fp_expectations *expect, const struct fp
 
 void fp_health_check_idle_cards(const struct fp_node *node, struct fp_plan *report)
 {
+    struct fp_rails rails = fp_rails_find(node, NULL);
     for (size_t i = 0; i < node->device_count; i++) {
         const struct fp_device *device = &node->devices[i];
-        if (device->fabric > FP_FABRIC_ETHERNET && !device->active)
+        if (device->fabric > FP_FABRIC_ETHERNET && !device->active &&
+            fp_card_counts(&rails, device))
             add_fault(report, "health-idle-card", FP_WARNING,
                       fp_format(report->arena, "the %s card %s has no active port",
                                 fp_fabric_names[device->fabric], device->name));

@@ -2,6 +2,7 @@
 
 #include "base/idset.h"
 #include "base/text.h"
+#include "site/pattern.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -180,6 +181,44 @@ static int read_names(struct fp_site_reader *reader, struct json_object *object,
     return 0;
 }
 
+/* Returns what is wrong with the letters of a list of cards, or NULL. */
+static const char *cards_fault(const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        if (*at == '^' || *at == '!')
+            return "lists the cards to use, and cannot exclude any";
+        if (!isalnum((unsigned char)*at) && !strchr("_.-:*?[], ", *at))
+            return "takes names as `fabprep detect` shows them, such as mlx5_0 or mlx5_[0-7]:1";
+        if (*at == ':' &&
+            (at == text || strchr(", ", at[-1]) || !at[1] || !strchr("123456789*?[", at[1])))
+            return "takes a card's name before a colon and a port's number after it";
+    }
+    return NULL;
+}
+
+static int read_cards(struct fp_site_reader *reader, struct json_object *object)
+{
+    struct fp_strings given = {0};
+    struct fp_error cause;
+    int found =
+        fp_json_get_strings(reader->arena, reader->file, object, "cards", &given, reader->err);
+    if (found <= 0)
+        return found;
+    for (size_t i = 0; i < given.count; i++) {
+        const char *fault = cards_fault(given.items[i]);
+        if (fault)
+            return fp_json_fail(reader->file, object, "cards", reader->err,
+                                "\"cards\" %s: \"%.60s\"", fault, given.items[i]);
+        if (fp_pattern_check(given.items[i], &cause) < 0)
+            return fp_json_fail(reader->file, object, "cards", reader->err, "\"cards\": %s",
+                                cause.text);
+    }
+    reader->site->cards = given.count ? fp_join(reader->arena, &given, ",") : NULL;
+    reader->site->expect.cards = reader->site->cards;
+    fp_site_note(reader, NULL, object, "cards");
+    return 0;
+}
+
 static int read_section(struct fp_site_reader *reader, struct json_object *object, const char *key,
                         int (*read_members)(struct fp_site_reader *, struct json_object *))
 {
@@ -195,6 +234,7 @@ int fp_site_read_sections(struct fp_site_reader *reader, struct json_object *obj
                   read_section(reader, object, "topology", read_topology) < 0 ||
                   read_section(reader, object, "expect", fp_site_read_expectations) < 0 ||
                   read_names(reader, object, "mpi_types", &reader->site->mpi_types) < 0 ||
-                  read_names(reader, object, "traits", &reader->site->traits) < 0;
+                  read_names(reader, object, "traits", &reader->site->traits) < 0 ||
+                  read_cards(reader, object) < 0;
     return failed ? -1 : 0;
 }

@@ -5,7 +5,7 @@
 #include "site/site.h"
 #include "json/json.h"
 
-#define FP_SITE_SECTION_KEYS "defaults", "env", "topology", "mpi_types", "traits", "expect"
+#define FP_SITE_SECTION_KEYS "defaults", "env", "topology", "mpi_types", "traits", "cards", "expect"
 
 /* Every task carries the site's variables, and execve fails if they grow too large. */
 #define FP_SITE_VARIABLES_MAX 1000

@@ -25,6 +25,7 @@ const struct fp_field fp_site_fields[] = {
     FP_FIELD(fp_site, cache_dir, STRING),
     FP_FIELD(fp_site, mpi_types, STRINGS),
     FP_FIELD(fp_site, traits, STRINGS),
+    FP_FIELD(fp_site, cards, STRING),
     FP_FIELD(fp_site, rule_texts, STRINGS),
     {0},
 };
@@ -71,8 +72,9 @@ static int read_rules_file(struct fp_arena *arena, const char *path, struct fp_s
                            struct fp_error *err)
 {
     struct fp_json_file *file = fp_alloc(arena, 1, sizeof *file);
-    if (fp_json_read(arena, path, file, err) < 0)
-        return -1;
+    int found = fp_json_read_settings(arena, path, file, err);
+    if (found <= 0)
+        return found;
     fp_strings_add(arena, &site->rule_paths, path);
     fp_strings_add(arena, &site->rule_texts, file->text);
     return fp_rules_add(site->rules, file, err);
@@ -102,8 +104,8 @@ static int read_files(struct fp_arena *arena, const char *path, struct fp_site_q
 {
     struct fp_json_file *file = fp_alloc(arena, 1, sizeof *file);
     struct fp_error cause;
-    int result = fp_json_read(arena, path ? path : FP_CONFIG_FILE, file, &cause);
-    if (result == 0)
+    int result = fp_json_read_settings(arena, path ? path : FP_CONFIG_FILE, file, &cause);
+    if (result >= 0)
         result = fp_site_configure(arena, file, query, site, &cause);
     else if (!path && cause.number == ENOENT)
         result = 0;

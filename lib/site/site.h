@@ -22,6 +22,7 @@ struct fp_expectations {
     long long memlock; /* bytes; -1 is unlimited */
     long long shm;     /* free bytes in /dev/shm */
     bool drain;
+    const char *cards; /* the site's list, of which alone the ports count; or NULL */
 };
 
 /* Which member of the file gave a setting. A later one replaces an earlier one of its name. */
@@ -41,6 +42,7 @@ struct fp_site {
     const char *cache_dir;        /* where the prolog keeps the node's topology */
     struct fp_strings mpi_types;  /* the --mpi types that may be chosen; empty means probe */
     struct fp_strings traits;     /* what only the site can know, for rules: single-node-vni, ... */
+    const char *cards;            /* patterns for the cards and ports that carry jobs; or NULL */
     struct fp_strings rule_texts; /* each a rules file's JSON, in the order in which they apply */
     struct fp_rules *rules;       /* the built-in rules with the site's changes */
 

@@ -79,3 +79,28 @@ assert_setting() { assert_json ".settings[] | select(.name == \"$1\") | \"\(.val
         assert_contains "${case#*:}"
     done
 }
+
+@test "a file that says nothing means the defaults, in rules.d too" {
+    mkdir rules.d
+    for text in '' ' \r\n\t\n' '\xef\xbb\xbf' '\xef\xbb\xbf// {"defaults": "off"}\n# a\n/* b */'; do
+        printf '%b' "$text" | tee site.json >rules.d/ours.json
+        run fabprep config site.json --json
+        assert_success
+        assert_setting on 'on built-in'
+        fabprep plan --config site.json --save facts.json
+        fabprep plan --replay facts.json
+    done
+    echo '/* never closed' >site.json
+    run fabprep config site.json
+    assert_status 2
+}
+
+@test "an override replaces the list of cards, or takes it back" {
+    printf '{"cards": ["mlx5_0", "mlx5_1:1"], "overrides": [\n{"node": "gpu*", "cards": "mlx5_[0-7]"},\n{"node": "gpu9", "cards": []}]}' >site.json
+    run fabprep config site.json --json --node n1
+    assert_setting cards 'mlx5_0,mlx5_1:1 site.json:1'
+    run fabprep config site.json --json --node gpu1
+    assert_setting cards 'mlx5_[0-7] site.json:2'
+    run fabprep config site.json --json --node gpu9
+    assert_setting cards 'those detected site.json:3'
+}

@@ -5,6 +5,7 @@ load ../support/cli
 
 DEVICES='[.devices[] | "\(.name) \(.fabric) \(.numa) \(.active)"] | join(", ")'
 KINDS='[.netdevs[] | "\(.name) \(.kind)"] | join(", ")'
+RAILS='[.fabric, (.devices[] | select(any(.ports[]; .use == "compute")) | .name)] | join(" ")'
 
 detect() {
     run timeout 10 fabprep detect --json --sysroot "$root"
@@ -154,4 +155,65 @@ netdev() {
     run fabprep detect --sysroot /nonexistent
     assert_status 2
     assert_contains "/nonexistent as the sysroot: No such file"
+}
+
+# rails EXPECTED CARD...
+rails() {
+    root=$(make_sysroot "${@:2}")
+    detect
+    assert_json "$RAILS" "$1"
+}
+
+@test "rails are told from storage ports by rate, subnet manager and GID prefix" {
+    rails 'infiniband b c' ib:a:gbps=200 ib:b ib:c
+    rails 'infiniband b c' ib:a:sm=2 ib:b:sm=1 ib:c:sm=1
+    rails 'infiniband b c' ib:a:sm=1:prefix=1 ib:b:sm=1:prefix=0 ib:c:sm=1:prefix=0
+    rails 'roce b c' roce:a roce:b:gbps=400 roce:c:gbps=400
+    rails 'infiniband a b' ib:a:sm=1 ib:b:sm=2
+    rails 'infiniband a' ib:a:gbps=200 ib:v0:gbps=100 ib:v1:gbps=100:slot=1.1 ib:v2:gbps=100:slot=1.2
+    run fabprep detect --sysroot "$root"
+    assert_line 'Compute rails: a:1'
+    assert_line 'Left aside, as slower: v0:1,v1:1,v2:1'
+}
+
+@test "RoCE outranks InfiniBand only as rails" {
+    rails 'infiniband a' ib:a roce:r{0,1}
+    rails 'infiniband a' ib:a:gbps=56 roce:r0:gbps=100
+    rails 'infiniband a' ib:a roce:r0 roce:r1:slot=1.1 roce:r2:slot=1.2 roce:r3:slot=1.3
+    rails 'infiniband a' ib:a roce:r{0,1} roce:r{2,3}:down
+    rails 'roce r0 r1' ib:a:gbps=100 roce:r{0,1}:gbps=400
+    rails 'roce r0 r1 r2' ib:{a,b} roce:r{0..2} roce:r3:down
+}
+
+@test "the ports that manage an NVSwitch are no rails" {
+    rails 'roce r0 r1 r2 r3' ib:b0:gbps=100 ib:b1:gbps=100:slot=0.1 ib:b2:gbps=100:slot=0.2 ib:b3:gbps=100:slot=0.3 roce:r{0..3}
+    assert_json '[.devices[:4][].ports[].use] | unique' '["management"]'
+    root=$(make_sysroot ib:mlx5_0:gbps=100 ib:smi0 ether:eth0)
+    printf '\x82\x00\x00VA\x20MLX:SMDL=SW_MNG\x00' >"$root/sys/class/infiniband/mlx5_0/device/vpd"
+    detect
+    assert_json '"\(.fabric) \(.installed)"' 'ethernet ethernet'
+}
+
+@test "the site's list names cards and ports" {
+    root=$(make_sysroot opa:hfi1_0 ib:mlx5_{0,1})
+    local site=$BATS_TEST_TMPDIR/site.json
+    echo '{"cards": ["mlx5_1:1", "mlx5_0:2"]}' >"$site"
+    run fabprep detect --json --sysroot "$root" --config "$site"
+    assert_json "$RAILS" 'infiniband mlx5_1'
+    echo '{"cards": "cxi*"}' >"$site"
+    run fabprep detect --sysroot "$root" --config "$site"
+    assert_line "The site's cards: cxi* (none is on this node, so the list is ignored)"
+    assert_line 'Compute rails: hfi1_0:1'
+    echo '{"cards": "^cxi0"}' >"$site"
+    run fabprep detect --sysroot "$root" --config "$site"
+    assert_status 2
+}
+
+@test "a bridge is a container's by Docker's name or by its members" {
+    root=$(make_sysroot ether:eth0 bridge:br-ex bridge:br-3fa85f645717 bridge:overlay)
+    netdev virtual br-storage
+    netdev virtual vxlan7
+    put class/net/overlay/brif vxlan7=
+    detect
+    assert_json "$KINDS" "br-3fa85f645717 container, br-ex uplink, br-storage uplink, eth0 physical, lo loopback, overlay uplink, vxlan7 uplink"
 }

@@ -30,6 +30,29 @@ health() {
     assert_contains 'provider cxi does not open'
 }
 
+@test "the health check looks at the compute rails" {
+    only_on "$(host_release)"
+    health '"active_ports": 1, "gbps": 400' opa:hfi1_0:down ib:mlx5_0
+    assert_success
+    health '"gbps": 400' ib:mlx5_{0,1}:sm=1 ib:mlx5_2:sm=2:gbps=100
+    assert_success
+    health '"active_ports": 4, "gbps": 25' ib:mlx5_{8,9}:down roce:mlx5_{0..3}
+    assert_success
+    health '"active_ports": 3' ib:mlx5_{0,1}:sm=1 ib:mlx5_2:sm=2
+    assert_success
+    health '"active_ports": 3' ib:mlx5_{0,1}:sm=1 ib:mlx5_2:down ib:mlx5_3:sm=2
+    assert_output 'fabprep: 2 of 3 infiniband ports are active (mlx5_2 port 1: down)'
+    health '"active_ports": 2, "gbps": 400' ib:mlx5_0:sm=1 ib:mlx5_1:sm=1:gbps=100
+    assert_output 'fabprep: link rate below 400 Gb/s (mlx5_1 port 1 at 100)'
+    health '"active_ports": 1' ib:mlx5_0:down roce:mlx5_1
+    assert_status 1
+    echo '{"log": "off", "cards": "mlx5_0", "expect": {"gbps": 400}}' >site.json
+    run "$HEALTH_CHECK" --config site.json --sysroot "$(make_sysroot ib:mlx5_0:sm=1 ib:mlx5_1:sm=1:gbps=100)"
+    assert_success
+    run "$HEALTH_CHECK" --config site.json --sysroot "$(make_sysroot ib:mlx5_0:down ib:mlx5_1)"
+    assert_output 'fabprep: no infiniband port is active (mlx5_0 port 1: down)'
+}
+
 @test "with no expectations or a broken file, the health check passes, as any user" {
     only_on "$(host_release)"
     run setpriv --reuid games env -i "$HEALTH_CHECK"

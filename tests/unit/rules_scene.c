@@ -1,6 +1,7 @@
 #include "rules_scene.h"
 
 #include "base/text.h"
+#include "node/rails.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,16 +33,13 @@ static void add_card(struct fp_arena *arena, struct fp_node *node, char *text)
                            .fabric = fabric,
                            .active = up,
                            .pci = fp_format(arena, "bus%d", unit),
+                           .driver = fp_starts_with(name, "mlx") ? "mlx5_core" : name,
                            .model = up ? text : NULL,
                            .unit = unit,
                            .contexts = contexts,
                            .free_contexts = contexts,
                            .ports = port,
                            .port_count = 1};
-    if (fabric > node->installed)
-        node->installed = fabric;
-    if (up && fabric > node->fabric)
-        node->fabric = fabric;
 }
 
 static struct fp_netdev *add_netdev(struct fp_arena *arena, struct fp_node *node, const char *name,
@@ -51,6 +49,24 @@ static struct fp_netdev *add_netdev(struct fp_arena *arena, struct fp_node *node
     *FP_APPEND(arena, node->netdevs, node->netdev_count) = (struct fp_netdev){
         .name = name, .kind = kind, .up = true, .has_address = true, .subnet = subnet};
     return &node->netdevs[node->netdev_count - 1];
+}
+
+/* A word about the card that was named last. */
+static bool card_word(struct fp_arena *arena, struct fp_node *node, const char *key, char *value)
+{
+    if (!node->device_count)
+        return false;
+    struct fp_device *card = &node->devices[node->device_count - 1];
+    if (fp_equal(key, "gbps"))
+        card->ports->gbps = number(value);
+    else if (fp_equal(key, "sm"))
+        card->ports->sm_lid = number(value);
+    else if (fp_equal(key, "ip"))
+        card->netdev = card->ports->netdev =
+            add_netdev(arena, node, value, FP_NETDEV_PHYSICAL)->name;
+    else
+        return false;
+    return true;
 }
 
 static bool node_word(struct fp_arena *arena, struct fp_facts *facts, const char *key, char *value)
@@ -73,8 +89,10 @@ static bool node_word(struct fp_arena *arena, struct fp_facts *facts, const char
         facts->layout.uneven = true;
     else if (fp_equal(key, "ptrace"))
         node->ptrace_scope = number(value);
+    else if (fp_equal(key, "site-cards"))
+        facts->site.cards = value;
     else
-        return false;
+        return card_word(arena, node, key, value);
     return true;
 }
 
@@ -185,6 +203,8 @@ static void start_plan(struct fp_arena *arena, struct scene *scene, bool near)
     scene->plan = fp_plan_new(arena, &facts->options, (size_t)facts->job.ranks);
     for (size_t i = 0; near && i < scene->plan->rank_count; i++)
         scene->plan->ranks[i].nic = facts->node.devices[i % facts->node.device_count].pci;
+    add_card(arena, &facts->node, fp_strdup(arena, "ethernet:eth0"));
+    fp_node_settle(&facts->node, facts->site.cards);
     for (size_t i = 0; i < facts->site.env.count; i++)
         fp_settings_put(arena, &scene->plan->env,
                         (struct fp_setting){.name = facts->site.env.items[i].name,
@@ -204,7 +224,6 @@ struct scene *scene_new(struct fp_arena *arena, const char *words)
                                  .most_ranks = 2,
                                  .memlock = -1,
                                  .memlock_hard = -1};
-    facts->node.fabric = facts->node.installed = FP_FABRIC_ETHERNET;
     facts->stack = (struct fp_stack){.kind = FP_PROGRAM_OPAQUE, .program = "/app"};
     facts->site.rules = fp_rules_new(arena);
     add_netdev(arena, &facts->node, "eth0", FP_NETDEV_PHYSICAL);

@@ -1,6 +1,7 @@
 /* Made-up facts for the tests of rules, written as one line of words:
  *
  *   card=FABRIC:NAME[:down|:MODEL]  net=NAME  idle=NAME  bridge=NAME  veths=N
+ *   after a card: gbps=N  sm=LID  ip=INTERFACE;  site-cards=PATTERN
  *   overlap  xpmem  uneven  ptrace=N
  *   step=KIND  caller=task-prolog  outside  slurm=VERSION  nodes=N  ranks=N  most=N
  *   memlock=SOFT:HARD  options=TEXT  site-options=TEXT  site-has=TRAIT  near
