@@ -6,6 +6,7 @@
 #include "doctor/verify.h"
 #include "plan/describe.h"
 #include "plan/make.h"
+#include "node/rails.h"
 #include "json/json.h"
 
 #include <errno.h>
@@ -90,9 +91,10 @@ static void print_subject(struct fp_arena *arena, const struct fp_facts *facts)
 {
     const struct fp_node *node = &facts->node;
     const struct fp_stack *stack = &facts->stack;
+    struct fp_rails rails = fp_rails_find(node, facts->site.cards);
     struct fp_strings cards = {0};
     for (size_t i = 0; i < node->device_count; i++)
-        if (node->devices[i].active && node->devices[i].fabric == node->fabric)
+        if (fp_card_computes(&rails, &node->devices[i]))
             fp_strings_add(arena, &cards, fp_printable(arena, node->devices[i].name));
     printf("Fabric:  %s%s%s\n", fp_fabric_names[node->fabric], cards.count ? ", on " : "",
            fp_join(arena, &cards, ", "));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "doctor/finding.h"
+#include "node/rails.h"
 #include "submit/pmi.h"
 
 #include <string.h>
@@ -60,6 +61,11 @@ static void check_port(const struct fp_node *node, const struct fp_device *devic
     if (node->fabric == FP_FABRIC_NONE) {
         severity = FP_ERROR;
         effect = "so this node reaches no other";
+    } else if (port->fabric > node->fabric &&
+               (node->fabric >= FP_FABRIC_INFINIBAND || node->fabric == node->installed)) {
+        severity = port->fabric == node->installed ? FP_WARNING : FP_INFO;
+        effect = fp_format(plan->arena, "which is harmless if jobs are meant to use %s",
+                           fp_fabric_names[node->fabric]);
     } else if (port->fabric > node->fabric) {
         /* RoCE is often a mere management port. */
         severity = port->fabric > FP_FABRIC_ROCE ? FP_ERROR : FP_WARNING;
@@ -80,8 +86,12 @@ static void check_card(const struct fp_facts *facts, const struct fp_device *dev
                        struct fp_plan *plan)
 {
     struct fp_arena *arena = plan->arena;
+    struct fp_rails rails = fp_rails_find(&facts->node, facts->site.cards);
+    if (!fp_card_counts(&rails, device))
+        return;
     for (size_t i = 0; i < device->port_count; i++)
-        check_port(&facts->node, device, &device->ports[i], plan);
+        if (fp_port_role(&rails, device, &device->ports[i]) == FP_ROLE_DOWN)
+            check_port(&facts->node, device, &device->ports[i], plan);
     if (device->unaddressed)
         report(plan, "slingshot-card-unaddressed", FP_WARNING,
                fp_format(arena,

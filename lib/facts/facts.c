@@ -1,5 +1,7 @@
 #include "facts/facts.h"
 
+#include "node/rails.h"
+
 int fp_facts_settle_options(struct fp_facts *facts, struct fp_error *err)
 {
     const struct {
@@ -44,5 +46,6 @@ int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
     settle_kind(arena, facts);
     if (fp_node_read(arena, sources->sysroot, &facts->node, err) < 0)
         return -1;
+    fp_node_settle(&facts->node, facts->site.cards);
     return fp_layout_read(arena, facts, sources, err);
 }

@@ -1,6 +1,7 @@
 #include "facts/saved.h"
 
 #include "base/text.h"
+#include "node/rails.h"
 #include "place/place.h"
 #include "rules/rules.h"
 
@@ -111,5 +112,6 @@ int fp_facts_from_json(struct fp_arena *arena, const struct fp_json_file *file,
         check_counts(file, object, &facts->job, err) < 0 ||
         read_rules(arena, file->name, &facts->site, err) < 0)
         return -1;
+    fp_node_settle(&facts->node, facts->site.cards);
     return fp_facts_settle_options(facts, err);
 }

@@ -226,6 +226,7 @@ bool fp_place_uses_variable(const char *name)
                                         "SLURM_TRES_BIND",
                                         "SLURM_TRES_PER_TASK",
                                         "ZE_AFFINITY_MASK",
+                                        "ZE_FLAT_DEVICE_HIERARCHY",
                                         "ZE_ENABLE_PCI_ID_DEVICE_ORDER",
                                         FP_SRUN_FLAGS_VARIABLE};
     for (size_t i = 0; i < FP_COUNT(names); i++)

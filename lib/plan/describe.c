@@ -1,6 +1,7 @@
 #include "plan/describe.h"
 
 #include "base/text.h"
+#include "node/rails.h"
 #include "picture/picture.h"
 
 #include <string.h>
@@ -46,12 +47,15 @@ static const char *step_summary(struct fp_arena *arena, const struct fp_job *job
                      job->nodes, plural(job->nodes));
 }
 
-static const char *fabric_summary(struct fp_arena *arena, const struct fp_node *node)
+static const char *fabric_summary(struct fp_arena *arena, const struct fp_facts *facts)
 {
+    const struct fp_node *node = &facts->node;
+    struct fp_rails rails = fp_rails_find(node, facts->site.cards);
     struct fp_strings cards = {0};
     for (size_t i = 0; i < node->device_count; i++) {
         const struct fp_device *card = &node->devices[i];
-        if (card->fabric >= node->fabric)
+        if (card->active ? fp_card_computes(&rails, card)
+                         : card->fabric >= node->fabric && fp_card_counts(&rails, card))
             fp_strings_add(arena, &cards,
                            fp_format(arena, "%s%s", card->name, card->active ? "" : " is down"));
     }
@@ -160,7 +164,7 @@ void fp_describe_plan(FILE *out, const struct fp_facts *facts, const struct fp_p
         return;
     }
     print_wrapped(out, arena, "Step:    ", step_summary(arena, &facts->job));
-    print_wrapped(out, arena, "Fabric:  ", fabric_summary(arena, &facts->node));
+    print_wrapped(out, arena, "Fabric:  ", fabric_summary(arena, facts));
     print_wrapped(out, arena, "Program: ", stack_summary(arena, &facts->stack));
     print_wrapped(out, arena, "Options: ", options_summary(arena, &plan->options));
     if (plan->placement)

@@ -1,6 +1,7 @@
 #include "rules/provider.h"
 
 #include "base/text.h"
+#include "rules/node_facts.h"
 #include "rules/rules.h"
 #include "rules/variables.h"
 #include "rules/vocabulary.h"
@@ -44,9 +45,10 @@ const char *fp_named_provider(const struct fp_view *view)
     return provider ? provider : selected_by(view, "FI_PROVIDER");
 }
 
-static const char *usual_provider(const struct fp_facts *facts)
+static const char *usual_provider(const struct fp_view *view)
 {
-    switch (facts->node.installed) {
+    const struct fp_facts *facts = view->facts;
+    switch (fp_fabric_in_view(view)) {
     case FP_FABRIC_SLINGSHOT:
         return "cxi";
     case FP_FABRIC_EFA:
@@ -70,7 +72,7 @@ static const char *usual_provider(const struct fp_facts *facts)
 const char *fp_provider(const struct fp_view *view)
 {
     const char *named = fp_named_provider(view);
-    return named ? named : usual_provider(view->facts);
+    return named ? named : usual_provider(view);
 }
 
 /* Finds "cxi" in "shm+cxi:cxi0|shm+cxi:cxi1", and in "lnx,shm+cxi:lnx". */
@@ -100,7 +102,7 @@ const char *fp_lnx_provider(const struct fp_view *view)
         if (member)
             return member;
     }
-    return usual_provider(view->facts);
+    return usual_provider(view);
 }
 
 const char *fp_rules_provider(const struct fp_facts *facts, const struct fp_plan *plan)

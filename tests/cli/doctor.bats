@@ -184,3 +184,14 @@ JSON
     assert_status 2
     assert_contains 'larger than the limit of 3 GiB; to read it anyway, use: fabprep doctor --log - <FILE'
 }
+
+@test "a dead card beside the compute rails is no error, and none at all if the site leaves it out" {
+    root=$(make_sysroot opa:hfi1_0:down ib:mlx5_0 ib:mlx5_1:gbps=100)
+    run fabprep doctor --sysroot "$root"
+    assert_success
+    assert_line "Fabric:  infiniband, on mlx5_0"
+    assert_contains "harmless if jobs are meant to use infiniband"
+    echo '{"cards": "mlx5_0"}' >"$BATS_TEST_TMPDIR/site.json"
+    run fabprep doctor --sysroot "$root" --config "$BATS_TEST_TMPDIR/site.json"
+    refute_contains "[port-down]"
+}

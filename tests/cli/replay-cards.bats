@@ -32,6 +32,7 @@ replay() {
 
 @test "eight RoCE rails outrank a pair of InfiniBand ports" {
     replay roce-rails-and-infiniband-pair
+    assert_json .fabric roce
     assert_json "$UCX" "$RAILS,eth0,ens0,ens1,ens2"
     replay roce-rails-and-infiniband-pair '.facts.job.options = "nic=near"'
     assert_json '[.ranks[].nic | test("^0000:1[0-7]:")] | unique' '[true]'

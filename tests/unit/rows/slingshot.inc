@@ -27,3 +27,4 @@
  "FI_CXI_DEFAULT_CQ_SIZE=131072 FI_CXI_DEFAULT_TX_SIZE=2048 FI_CXI_DISABLE_HOST_REGISTER=1 " HYBRID
  " FI_MR_CACHE_MONITOR=userfaultfd NCCL_NET_GDR_LEVEL=PHB"},
 {"a stack without cxi", CXI VNI "mpi=mpich:4.2 has=ucx options=lnx=off", "?slingshot-unused"},
+{"a dead card beside RoCE leaves UCX on", "card=slingshot:cxi0:down card=roce:mlx5_0 " VNI OMPI "has=ucx,fi-cxi libfabric=1.22 $FI_CXI_RX_MATCH_MODE=hybrid options=lnx=off", ""},
