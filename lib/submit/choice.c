@@ -47,11 +47,22 @@ static void note_origin(const struct fp_step_request *request, struct fp_plan *p
                                        NULL});
 }
 
+/* Slurm's pmi2 plugin joins components only in a heterogeneous job. In a plain one they hang. */
+static unsigned able_to_join(const struct fp_step_request *request)
+{
+    bool divides_job = request->srun->component_count > 1 &&
+                       fp_is_set(fp_env_get(request->env, "SLURM_JOB_ID")) &&
+                       !fp_env_get(request->env, "SLURM_HET_SIZE");
+    return divides_job ? FP_PMI_ANY & ~FP_PMI_PMI2 : FP_PMI_ANY;
+}
+
 static void check_users_type(const struct fp_step_request *request, const char *type, bool by_flag,
                              struct fp_plan *plan)
 {
-    bool meant_apart = request->farm && fp_pmi_of_type(type) == FP_PMI_NONE;
-    if (spoken_by_all(request) && !request->lone_task && !meant_apart)
+    unsigned spoken = spoken_by_all(request);
+    bool meant_apart =
+        fp_pmi_of_type(type) == FP_PMI_NONE && (request->farm || !(spoken & able_to_join(request)));
+    if (spoken && !request->lone_task && !meant_apart)
         fp_pmi_report_wrong_type(&request->stacks[0], &request->offer, type, by_flag, plan);
 }
 
@@ -78,9 +89,11 @@ static void choose(const struct fp_step_request *request, const char *current, s
     unsigned spoken = spoken_by_all(request);
     if (!spoken || spoken == FP_PMI_ANY || (fp_pmi_of_type(current) & spoken))
         return;
-    const char *type = fp_pmi_choose(spoken, &request->offer);
+    const char *type = fp_pmi_choose(spoken & able_to_join(request), &request->offer);
     if (request->lone_task)
         choose_for_lone_task(request, current, type, plan);
+    else if (!type && fp_pmi_choose(spoken, &request->offer))
+        fp_pmi_report_components_apart(plan);
     else if (request->farm && type)
         fp_pmi_report_farm(&request->stacks[0], request->farm, type, plan);
     else if (type)

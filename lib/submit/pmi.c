@@ -155,6 +155,15 @@ void fp_pmi_report_farm(const struct fp_stack *stack, const char *program, const
         fp_format(arena, "If they are meant as one MPI job, give srun --mpi=%s. %s", type, apart));
 }
 
+void fp_pmi_report_components_apart(struct fp_plan *plan)
+{
+    report(plan, "components-left-apart", FP_WARNING,
+           "The step's components are not joined, since their MPI needs Slurm's pmi2, which hangs "
+           "on components within a job that is not heterogeneous.",
+           "If they are meant as one MPI job, list them in a --multi-prog file and give srun "
+           "--mpi=pmi2. For separate cases, --mpi=none ends this notice.");
+}
+
 void fp_pmi_report_conflict(const struct fp_stack *stack, const struct fp_stack *other,
                             struct fp_plan *plan)
 {

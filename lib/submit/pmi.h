@@ -36,6 +36,9 @@ bool fp_pmi_aborts_under(const struct fp_stack *stack, const char *type);
 void fp_pmi_report_farm(const struct fp_stack *stack, const char *program, const char *type,
                         struct fp_plan *plan);
 
+/* Reports "components-left-apart": only pmi2 would do, and it cannot join this step. */
+void fp_pmi_report_components_apart(struct fp_plan *plan);
+
 /* Reports "no-common-pmi", and returns true, if it is certain that srun cannot start `stack`. */
 bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_offer *offer,
                                struct fp_plan *plan);

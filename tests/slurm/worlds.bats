@@ -20,6 +20,7 @@ EOF
     use_solver
     printf '0 ./solver case a\n1 ./solver case b\n' >listed
     printf '* ./solver case %%t\n' >numbered
+    printf '0 ./solver case a\n1 ./other case b\n' >coupled
     echo a >in.0 && echo b >in.1 && ln -s solver link
     mkfifo -m 666 silent # srun hangs if its own input ends while the tasks read files
     run on_cluster --mpi "$MPI" <<'EOF'
@@ -33,8 +34,11 @@ solved srun --mpi=none --multi-prog listed
 solved srun -n2 --multi-prog numbered
 solved srun -N1 -n1 ./solver case a : -N1 -n1 ./link case b
 solved srun --input=in.%t ./solver read <>silent
-solved srun -N1 -n1 ./solver case a : -N1 -n1 ./other case b
-solved srun -N1 -n1 ./solver case a : -N1 -n1 ./solver case a'
+solved srun --multi-prog coupled'
+salloc -Q -n1 : -n1 bash -ec '
+solved srun ./solver case a : ./solver case b
+solved srun ./solver case a : ./other case b
+solved srun ./solver case a : ./solver case a'
 EOF
     assert_success
     assert_output 'a b notices=0
@@ -45,7 +49,21 @@ a b notices=0
 a b notices=1
 a b notices=1
 a notices=0
+a b notices=1
+a notices=0
 a notices=0'
+}
+
+@test "components within a plain job are not left to hang under pmi2" {
+    run on_cluster --mpi mpich <<'EOF'
+echo '0-1 ./ring' >both
+salloc -Q -N2 bash -ec '
+srun -N1 -n1 ./ring : -N1 -n1 ./ring
+srun --mpi=pmi2 --multi-prog both
+timeout -s KILL 3 srun --mpi=pmi2 -N1 -n1 ./ring : -N1 -n1 ./ring || echo hangs' 2>&1 | grep -E '^(fabprep|ring|hangs)'
+EOF
+    assert_count 1 '^fabprep: .*--multi-prog.*--mpi=pmi2'
+    assert_equal "$(grep -v ^fabprep <<<"$output" | xargs)" 'ring n=1 ring n=1 ring n=2 hangs'
 }
 
 @test "under strict, a case that fails does not end the others" {
