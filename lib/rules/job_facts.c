@@ -2,6 +2,7 @@
 #include "rules/vocabulary.h"
 
 #include "base/text.h"
+#include "rules/links.h"
 #include "rules/provider.h"
 #include "rules/variables.h"
 
@@ -155,6 +156,24 @@ static void read_lnx_provider(struct fp_reading *reading)
     fp_give(reading, fp_lnx_provider(reading->view));
 }
 
+static void read_links(struct fp_reading *reading)
+{
+    fp_give(reading, fp_links_names[fp_judge_links(reading->view)]);
+}
+
+static void read_one_card_links(struct fp_reading *reading)
+{
+    fp_give(reading, fp_one_card_links(reading->view));
+}
+
+static void read_safe_provider(struct fp_reading *reading)
+{
+    /* lnx crashes when a receive is cancelled. */
+    bool unsafe = fp_judge_links(reading->view) == FP_LINKS_UNSAFE ||
+                  fp_strings_has(&reading->view->facts->stack.traits, "mpi-cancel");
+    fp_give(reading, unsafe ? fp_lnx_provider(reading->view) : "lnx");
+}
+
 static void read_rank(struct fp_reading *reading)
 {
     fp_give_number(reading, reading->view->rank);
@@ -209,5 +228,11 @@ const struct fp_fact fp_job_facts[] = {
     {"provider.named", read_named_provider, 0, "the provider that the variables select", NULL},
     {"provider", read_provider, 0, "that, or else the usual one for the installed fabric", NULL},
     {"provider.linked", read_lnx_provider, 0, "the network provider that lnx joins with shm", NULL},
+    {"lnx.links", read_links, 0, "whether MPI can trust lnx's links, or a node can mend them",
+     fp_links_names},
+    {"lnx.one-card-links", read_one_card_links, FP_FACT_NAMES | FP_FACT_LOCAL,
+     "links of one card each, for cxi or tcp", NULL},
+    {"lnx.or-plain", read_safe_provider, 0,
+     "lnx, or provider.linked where lnx is not safe for the job", NULL},
     {0},
 };

@@ -1,16 +1,22 @@
 #include "rules/provider.h"
 
 #include "base/text.h"
+#include "base/version.h"
 #include "rules/rules.h"
 #include "rules/variables.h"
 #include "rules/vocabulary.h"
 
 #include <string.h>
 
-#define LINKS "FI_LNX_PROV_LINKS"
+const char *const fp_fact_variables[] = {
+    FP_PROVIDER_INCLUDE, "I_MPI_OFI_PROVIDER", "FI_PROVIDER",     FP_LNX_LINKS,   FP_LNX_POLICY,
+    FP_CXI_CARDS,        FP_TCP_INTERFACE,     FP_ADDRESS_VECTOR, "OMPI_MCA_mtl", NULL};
 
-const char *const fp_fact_variables[] = {FP_PROVIDER_INCLUDE, "I_MPI_OFI_PROVIDER", "FI_PROVIDER",
-                                         LINKS, NULL};
+const char *fp_value_before_rules(const struct fp_view *view, const char *name)
+{
+    struct fp_view start = {.arena = view->arena, .facts = view->facts, .plan = view->plan};
+    return fp_lookup(&start, name).value;
+}
 
 static bool is_lnx(const char *name)
 {
@@ -33,6 +39,19 @@ static const char *selected_by(const struct fp_view *view, const char *variable)
     return items.count ? "lnx" : NULL;
 }
 
+/* Open MPI passes over every provider of an Ethernet node but lnx, which it then takes unasked. */
+static bool only_lnx_is_left(const struct fp_view *view)
+{
+    const struct fp_stack *stack = &view->facts->stack;
+    return view->facts->node.installed == FP_FABRIC_ETHERNET && stack->mpi == FP_MPI_OPEN_MPI &&
+           fp_version_matches(stack->libmpi.version, ">=5") &&
+           fp_version_matches(stack->libfabric.version, ">=2.2 <2.6") &&
+           fp_is_set(fp_lookup(view, FP_LNX_LINKS).value) &&
+           fp_equal(fp_lookup(view, FP_ADDRESS_VECTOR).value, "table") &&
+           fp_selection_allows(view->arena, fp_lookup(view, "OMPI_MCA_mtl").value, "ofi") &&
+           !fp_lookup(view, fp_opposite_variable(view->arena, FP_PROVIDER_INCLUDE)).value;
+}
+
 const char *fp_named_provider(const struct fp_view *view)
 {
     enum fp_mpi mpi = view->facts->stack.mpi;
@@ -41,7 +60,9 @@ const char *fp_named_provider(const struct fp_view *view)
         provider = selected_by(view, FP_PROVIDER_INCLUDE);
     else if (mpi == FP_MPI_INTEL)
         provider = selected_by(view, "I_MPI_OFI_PROVIDER");
-    return provider ? provider : selected_by(view, "FI_PROVIDER");
+    if (!provider)
+        provider = selected_by(view, "FI_PROVIDER");
+    return !provider && only_lnx_is_left(view) ? "lnx" : provider;
 }
 
 static const char *usual_provider(const struct fp_facts *facts)
@@ -73,10 +94,10 @@ const char *fp_provider(const struct fp_view *view)
     return named ? named : usual_provider(view->facts);
 }
 
-/* Finds "cxi" in "shm+cxi:cxi0|shm+cxi:cxi1", and in "lnx,shm+cxi:lnx". */
+/* Finds "cxi" in "shm+cxi:cxi0|shm+cxi:cxi1", in "cxi:cxi0,cxi1" and in "lnx,shm+cxi:lnx". */
 static const char *first_network_member(struct fp_arena *arena, const char *links)
 {
-    struct fp_strings members = fp_split(arena, strchr(links, '+') ? links : NULL, "+| ");
+    struct fp_strings members = fp_split(arena, links, "+| \t");
     for (size_t i = 0; i < members.count; i++) {
         const char *member = members.items[i];
         if (fp_starts_with(member, "lnx,"))
@@ -93,14 +114,12 @@ const char *fp_lnx_provider(const struct fp_view *view)
     const char *option = view->facts->options.provider;
     if (*option && !is_lnx(option))
         return option;
-    static const char *const variables[] = {LINKS, FP_PROVIDER_INCLUDE};
-    for (size_t i = 0; i < FP_COUNT(variables); i++) {
-        const char *value = fp_lookup(view, variables[i]).value;
-        const char *member = value ? first_network_member(view->arena, value) : NULL;
-        if (member)
-            return member;
-    }
-    return usual_provider(view->facts);
+    const char *member = first_network_member(view->arena, fp_lookup(view, FP_LNX_LINKS).value);
+    /* The old name of lnx tells it too, even once a rule has replaced that name. */
+    const char *include = fp_value_before_rules(view, FP_PROVIDER_INCLUDE);
+    if (!member && include && strchr(include, '+'))
+        member = first_network_member(view->arena, include);
+    return member ? member : usual_provider(view->facts);
 }
 
 const char *fp_rules_provider(const struct fp_facts *facts, const struct fp_plan *plan)

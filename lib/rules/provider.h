@@ -4,6 +4,15 @@
 
 #include "rules/view.h"
 
+#define FP_LNX_LINKS "FI_LNX_PROV_LINKS"
+#define FP_LNX_POLICY "FI_LNX_MULTI_RAIL_SELECTION"
+#define FP_ADDRESS_VECTOR "OMPI_MCA_mtl_ofi_av"
+#define FP_CXI_CARDS "FI_CXI_DEVICE_NAME"
+#define FP_TCP_INTERFACE "FI_TCP_IFACE"
+
+/* The value that a variable had before any rule ran, or NULL. */
+const char *fp_value_before_rules(const struct fp_view *view, const char *name);
+
 /* The provider that the variables select, or NULL. Every name of lnx reads as "lnx". */
 const char *fp_named_provider(const struct fp_view *view);
 

@@ -20,8 +20,11 @@
 #define IB "card=infiniband:mlx5_0 card=infiniband:mlx5_1 "
 #define INCLUDE "opal_common_ofi_provider_include="
 #define OLD_MODULE "$FI_LNX_PROV_LINKS=shm+tcp;ofi_rxm $" INCLUDE "shm+tcp;ofi_rxm:lnx "
+#define LINKS "FI_LNX_PROV_LINKS="
+#define OWN_LNX "$mtl=ofi $pml=^ucx $mtl_ofi_av=table $" INCLUDE "lnx "
 #define BY_CARD "FI_LNX_PROV_LINKS=shm+cxi:cxi0|shm+cxi:cxi1"
 #define HYBRID "FI_CXI_RX_MATCH_MODE=hybrid"
+#define HARDWARE "?slingshot-match-hardware "
 #define FIRST_NODE "PRTE_MCA_ras_base_launch_orted_on_hn=1 ras_base_launch_orted_on_hn=1"
 
 // clang-format off
@@ -33,6 +36,7 @@ static const struct {
     {"nor a batch script", "step=batch", ""},
 #include "rows/provider.inc"
 #include "rows/lnx.inc"
+#include "rows/lnx-cards.inc"
 #include "rows/slingshot.inc"
 #include "rows/omni-path.inc"
 #include "rows/efa.inc"
