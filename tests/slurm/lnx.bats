@@ -25,9 +25,9 @@ transport on srun -N2 ./ring
 EOF
     assert_success
     assert_output 'asked: cm lnx ring n=2 notices=0
-asked-in-batch: cm lnx ring n=2 notices=0
+asked-in-batch: cm tcp;ofi_rxm ring n=2 notices=0
 mpirun: ob1 ring n=2 notices=1
-exec: cm lnx ring n=2 notices=1
+exec: cm tcp;ofi_rxm ring n=2 notices=1
 off: ob1 ring n=2 notices=0
 on: cm lnx ring n=2 notices=1'
     assert_match "$(grep ^fabprep: mpirun.out)" 'fabprep exec -- mpirun'
