@@ -92,6 +92,8 @@ static void note_table(struct fp_image *image, const GElf_Dyn *entry)
 {
     if (entry->d_tag == DT_STRTAB)
         image->strings = entry->d_un.d_ptr;
+    else if (entry->d_tag == DT_STRSZ)
+        image->strings_size = entry->d_un.d_val;
     else if (entry->d_tag == DT_SYMTAB)
         image->symbols = entry->d_un.d_ptr;
     else if (entry->d_tag == DT_GNU_HASH)
@@ -200,6 +202,14 @@ static bool find_by_hash(const struct fp_image *image, const char *name, GElf_Sy
         index = word_at(image, image->hash, 2 + (uint64_t)bucket_count + index);
     }
     return false;
+}
+
+bool fp_image_has_name(const struct fp_image *image, const char *text)
+{
+    size_t room;
+    const char *names = bytes_at(image, image->strings, &room);
+    size_t size = image->strings_size < room ? image->strings_size : room;
+    return names && memmem(names, size, text, strlen(text));
 }
 
 bool fp_image_symbol(const struct fp_image *image, const char *name, GElf_Sym *symbol)

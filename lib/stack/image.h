@@ -19,7 +19,7 @@ struct fp_image {
     GElf_Phdr *segments;
     size_t segment_count;
     GElf_Addr strings, symbols, gnu_hash, hash, relocations, unwind_table;
-    GElf_Xword relocations_size;
+    GElf_Xword relocations_size, strings_size;
 };
 
 /* Returns NULL unless `bytes` is a whole, dynamically linked file for this machine. The result
@@ -28,6 +28,9 @@ struct fp_image *fp_image_parse(struct fp_arena *arena, char *bytes, size_t size
 
 /* Whether the file exports `name`. Fills `symbol` unless that is NULL. */
 bool fp_image_symbol(const struct fp_image *image, const char *name, GElf_Sym *symbol);
+
+/* Whether a name that the file imports or exports holds `text`. */
+bool fp_image_has_name(const struct fp_image *image, const char *text);
 
 /* These return a string within the file, or NULL if it does not show. */
 

@@ -128,6 +128,21 @@ static struct fp_object *find_mpi(const struct fp_loader *loader)
     return NULL;
 }
 
+/* Only lnx minds, so other stacks are spared the search. */
+static bool may_cancel(const struct fp_reading *reading)
+{
+    if (reading->stack->mpi != FP_MPI_OPEN_MPI ||
+        !fp_strings_has(&reading->stack->traits, "fi-lnx"))
+        return false;
+    for (const struct fp_object *object = reading->loader->first; object; object = object->next)
+        if (fp_object_needs(object, "libmpi*") &&
+            !fp_starts_with(object->image->soname, "libmpi_") &&
+            (fp_image_has_name(object->image, "MPI_Cancel") ||
+             fp_image_has_name(object->image, "mpi_cancel_")))
+            return true;
+    return false;
+}
+
 void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
 {
     const struct fp_reading reading = {loader->files->arena, loader, find_mpi(loader), stack};
@@ -146,6 +161,7 @@ void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
                       fp_loader_has(loader, library_traits[i].stem));
     /* GASNet is mostly linked statically. */
     fp_note_trait(&reading, "gasnet", fp_object_exports(loader->first, "gasneti_mynode"));
+    fp_note_trait(&reading, "mpi-cancel", may_cancel(&reading));
     fp_read_shadows(&reading);
     stack->missing = loader->missing;
 }

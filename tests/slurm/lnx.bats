@@ -66,3 +66,18 @@ EOF
 off: ob1 ring n=2 notices=0
 on: cm shm+tcp;ofi_rxm:lnx ring n=2 notices=1'
 }
+
+@test "lnx: a program that cancels a receive, which crashes lnx, gets the plain provider" {
+    only_on debian13
+    needs_conda
+    write_transport_helper
+    cp "$(mpi_program openmpi-5.0.8+libfabric-2.2 "$FP_SOURCE/tests/programs/cancel.c")" cancel
+    run on_cluster --mpi openmpi-5.0.8+libfabric-2.2 "${OLD_MODULE[@]}" <<'EOF'
+. ./transport.bash
+transport on srun -N2 ./cancel
+grep ^cancelled on.out
+EOF
+    assert_success
+    assert_line_matches '^on: cm tcp;ofi_rxm +notices=1$'
+    assert_line cancelled=1
+}
