@@ -22,9 +22,11 @@ void fp_advise_on_threads(const struct fp_facts *facts, const struct fp_intent *
                                  "OMP_NUM_THREADS is %d, but a rank has %d CPU%s, so its threads "
                                  "take turns",
                                  threads, cpus, cpus == 1 ? "" : "s"),
-            .fix =
-                fp_format(plan->arena, "give srun --cpus-per-task=%d, or export OMP_NUM_THREADS=%d",
-                          threads, cpus),
+            /* A step that asks for more CPUs may be refused, or wait for another for ever. */
+            .fix = fp_format(plan->arena,
+                             "export OMP_NUM_THREADS=%d (more threads need a job, and a step, with "
+                             "more CPUs per task)",
+                             cpus),
             .source = "https://github.com/NOAA-EMC/global-workflow/issues/2044",
             .scope = matters ? FP_ONCE_PER_COMPONENT : FP_ON_REQUEST,
         });
