@@ -57,6 +57,7 @@ struct reader {
     struct fp_conf conf;
     int files;
     const char *included_dir;
+    const char *slurm_conf; /* NULL while plugstack.conf is read */
 };
 
 static const char *relative_to(struct fp_arena *arena, const char *file, const char *path)
@@ -64,12 +65,27 @@ static const char *relative_to(struct fp_arena *arena, const char *file, const c
     return *path == '/' ? path : fp_site_beside(arena, file, path);
 }
 
+/* In slurm.conf, %c is the cluster's name, and a nested Include starts from the first file too. */
+static const char *included_path(const struct reader *reader, const struct fp_conf_line *line)
+{
+    struct fp_arena *arena = reader->arena;
+    const char *path = line->words.items[1], *sign = strstr(path, "%c");
+    if (!reader->slurm_conf)
+        return relative_to(arena, line->path, path);
+    struct fp_strings names =
+        fp_slurm_setting(arena, &(struct fp_slurm_setup){.conf = reader->conf}, "ClusterName");
+    if (sign && names.count)
+        path = fp_format(arena, "%.*s%s%s", (int)(sign - path), path, names.items[0], sign + 2);
+    const char *from_first = relative_to(arena, reader->slurm_conf, path);
+    return access(from_first, F_OK) == 0 ? from_first : relative_to(arena, line->path, path);
+}
+
 static int read_file(struct reader *reader, const char *path);
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by FILES_MAX
 static int read_included(struct reader *reader, const struct fp_conf_line *line)
 {
-    const char *pattern = relative_to(reader->arena, line->path, line->words.items[1]);
+    const char *pattern = included_path(reader, line);
     const char *name = fp_base_name(pattern);
     if (fp_equal(name, "*.conf") || fp_equal(name, "*"))
         reader->included_dir = fp_strndup(reader->arena, pattern, (size_t)(name - pattern));
@@ -195,15 +211,23 @@ static const char *find_slurm_conf(const struct fp_env *env)
     return NULL;
 }
 
-int fp_slurm_setup_read(struct fp_arena *arena, const char *path, const struct fp_env *env,
-                        struct fp_slurm_setup *setup, struct fp_error *err)
+int fp_slurm_conf_read(struct fp_arena *arena, const char *path, const struct fp_env *env,
+                       struct fp_slurm_setup *setup, struct fp_error *err)
 {
     *setup = (struct fp_slurm_setup){.path = path ? path : find_slurm_conf(env)};
-    struct reader reader = {.arena = arena, .err = err};
+    struct reader reader = {.arena = arena, .err = err, .slurm_conf = setup->path};
     if (!setup->path)
         return 0;
     if (read_file(&reader, setup->path) < 0)
         return -1;
     setup->conf = reader.conf;
-    return read_plugstack(arena, setup, err);
+    return 0;
+}
+
+int fp_slurm_setup_read(struct fp_arena *arena, const char *path, const struct fp_env *env,
+                        struct fp_slurm_setup *setup, struct fp_error *err)
+{
+    if (fp_slurm_conf_read(arena, path, env, setup, err) < 0)
+        return -1;
+    return setup->path ? read_plugstack(arena, setup, err) : 0;
 }

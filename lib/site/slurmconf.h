@@ -1,4 +1,4 @@
-/* What Slurm's own files say about fabprep, for `fabprep setup` and `fabprep config`. */
+/* What Slurm's own files say about fabprep and the scripts around it. */
 #ifndef FABPREP_SLURMCONF_H
 #define FABPREP_SLURMCONF_H
 
@@ -41,6 +41,10 @@ struct fp_slurm_setup {
  * looks where Slurm would, and finding nothing is no failure. */
 int fp_slurm_setup_read(struct fp_arena *arena, const char *path, const struct fp_env *env,
                         struct fp_slurm_setup *setup, struct fp_error *err);
+
+/* The same without plugstack.conf. */
+int fp_slurm_conf_read(struct fp_arena *arena, const char *path, const struct fp_env *env,
+                       struct fp_slurm_setup *setup, struct fp_error *err);
 
 /* Every value that slurm.conf gives for `key`. */
 struct fp_strings fp_slurm_setting(struct fp_arena *arena, const struct fp_slurm_setup *setup,
