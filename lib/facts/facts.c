@@ -1,5 +1,7 @@
 #include "facts/facts.h"
 
+#include "facts/prologs.h"
+
 int fp_facts_settle_options(struct fp_facts *facts, struct fp_error *err)
 {
     const struct {
@@ -28,6 +30,45 @@ static void settle_kind(struct fp_arena *arena, struct fp_facts *facts)
         job->kind = FP_STEP_LAUNCHER;
 }
 
+/* Whether a variable may be set for a library that the program does not show. If not, the files of
+ * such libraries stay unopened. */
+static bool may_set_unasked(const struct fp_facts *facts)
+{
+    const struct fp_options *options = &facts->options;
+    return facts->site.env.count || facts->site.rule_texts.count || *options->provider ||
+           options->nic_near || options->lnx == FP_LNX_ON ||
+           facts->node.installed > FP_FABRIC_INFINIBAND;
+}
+
+static bool may_steer_interfaces(const struct fp_facts *facts)
+{
+    if (facts->stack.mpi == FP_MPI_UNKNOWN && !fp_strings_has(&facts->stack.traits, "nccl"))
+        return false;
+    for (size_t i = 0; i < facts->node.netdev_count; i++) {
+        const struct fp_netdev *netdev = &facts->node.netdevs[i];
+        if (netdev->has_address && netdev->kind != FP_NETDEV_LOOPBACK &&
+            !fp_netdev_reaches_nodes(netdev))
+            return true;
+    }
+    return false;
+}
+
+static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thorough)
+{
+    const struct fp_job *job = &facts->job;
+    struct fp_stack *stack = &facts->stack;
+    struct fp_stack_query query = {&job->command, &job->env, job->directory, thorough};
+    bool wary = thorough || may_set_unasked(facts);
+    fp_stack_read_with_choices(arena, &query, wary, stack);
+    settle_kind(arena, facts);
+    if (job->kind == FP_STEP_DAEMONS || (!wary && !may_steer_interfaces(facts)))
+        return;
+    struct fp_strings prologs = fp_later_prologs(arena, facts);
+    fp_stack_read_prologs(arena, &query, &prologs, stack);
+    if (stack->mpi == FP_MPI_OPEN_MPI && stack->kind == FP_PROGRAM_DYNAMIC)
+        fp_stack_read_own_lists(arena, stack);
+}
+
 int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
                     const struct fp_sources *sources, struct fp_error *err)
 {
@@ -39,10 +80,8 @@ int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
         return -1;
     if (facts->options.off && !sources->thorough)
         return 0;
-    struct fp_stack_query query = {&job->command, &job->env, job->directory, sources->thorough};
-    fp_stack_read(arena, &query, &facts->stack);
-    settle_kind(arena, facts);
     if (fp_node_read(arena, sources->sysroot, &facts->node, err) < 0)
         return -1;
+    read_stack(arena, facts, sources->thorough);
     return fp_layout_read(arena, facts, sources, err);
 }

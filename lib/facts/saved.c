@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "place/place.h"
 #include "rules/rules.h"
+#include "rules/variables.h"
 
 #include <string.h>
 
@@ -26,6 +27,14 @@ static bool planning_reads(struct fp_rules *rules, const char *name)
 }
 
 /* A variable that is dropped no longer overrides the site's, so the site's goes with it. */
+static void drop_sites(struct fp_arena *arena, struct fp_facts *facts, const char *name)
+{
+    struct fp_strings names = {0};
+    fp_add_related_variables(arena, name, &names);
+    for (size_t i = 0; i < names.count; i++)
+        fp_env_set(arena, &facts->site.env, names.items[i], NULL);
+}
+
 static void keep_what_is_read(struct fp_arena *arena, struct fp_facts *facts, struct fp_env *env)
 {
     struct fp_env kept = {0};
@@ -33,7 +42,7 @@ static void keep_what_is_read(struct fp_arena *arena, struct fp_facts *facts, st
         if (planning_reads(facts->site.rules, env->items[i].name))
             *FP_APPEND(arena, kept.items, kept.count) = env->items[i];
         else if (env != &facts->stack.system_settings)
-            fp_env_set(arena, &facts->site.env, env->items[i].name, NULL);
+            drop_sites(arena, facts, env->items[i].name);
     }
     *env = kept;
 }

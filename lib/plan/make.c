@@ -1,13 +1,38 @@
 #include "plan/make.h"
 
+#include "base/text.h"
 #include "place/place.h"
 #include "plan/keys.h"
 #include "rules/rules.h"
+#include "rules/variables.h"
 
-static bool user_has_set(const struct fp_facts *facts, const char *name)
+/* The user's choice may be spelled as a synonym, or as the opposite list. */
+static bool user_has_chosen(struct fp_arena *arena, const struct fp_facts *facts, const char *name)
 {
-    return fp_env_get(&facts->job.env, name) || fp_env_get(&facts->stack.launcher_settings, name) ||
-           fp_env_get(&facts->stack.user_settings, name);
+    const struct fp_stack *stack = &facts->stack;
+    struct fp_strings names = {0};
+    fp_add_related_variables(arena, name, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (fp_env_get(&facts->job.env, names.items[i]) ||
+            fp_env_get(&stack->launcher_settings, names.items[i]) ||
+            fp_env_get(&stack->user_settings, names.items[i]))
+            return true;
+    return fp_script_names_rival(arena, stack, name);
+}
+
+/* A key in a file that libfabric reads is the user's, like one in a variable. */
+static void plan_keys(const struct fp_facts *facts, struct fp_plan *plan)
+{
+    struct fp_job job = facts->job;
+    for (int i = 0; i < FP_KEY_SPELLINGS; i++) {
+        const char *name = fp_key_variable(i);
+        const char *value = fp_env_get(&facts->stack.user_settings, name);
+        if (value && fp_starts_with(name, "FI_") && !fp_env_get(&job.env, name)) {
+            job.env = fp_env_copy(plan->arena, &job.env);
+            fp_env_set(plan->arena, &job.env, name, value);
+        }
+    }
+    fp_plan_keys(&job, plan);
 }
 
 /* One key for every step is the fault that keys are there to end. */
@@ -35,7 +60,7 @@ static void plan_site_variables(const struct fp_facts *facts, struct fp_plan *pl
         const struct fp_variable *variable = &facts->site.env.items[i];
         if (fp_settings_find(&plan->env, variable->name))
             report_site_key(plan, variable->name);
-        else if (!user_has_set(facts, variable->name))
+        else if (!user_has_chosen(plan->arena, facts, variable->name))
             fp_settings_put(plan->arena, &plan->env,
                             (struct fp_setting){
                                 .name = variable->name,
@@ -54,7 +79,7 @@ struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *fact
         plan->placement = "fabprep is off";
         return plan;
     }
-    fp_plan_keys(&facts->job, plan);
+    plan_keys(facts, plan);
     plan_site_variables(facts, plan);
     fp_place_step(facts, plan);
     fp_rules_apply(facts, plan);

@@ -84,10 +84,33 @@ static bool is_free(const struct run *run, const struct fp_given *given)
     return given->giver == FP_BY_INSTALLATION && given->value[0] == '^';
 }
 
+/* A script can replace a list that fabprep began, but cannot begin the opposite one beside it. */
+static bool yields_to_script(const struct run *run, const struct fp_given *given)
+{
+    struct fp_arena *arena = run->view->arena;
+    const struct fp_stack *stack = &run->view->facts->stack;
+    if (given->value || run->asked || !fp_opposite_variable(arena, given->name))
+        return false;
+    if (fp_script_names_rival(arena, stack, given->name))
+        return true;
+    if (!fp_strings_has(&stack->traits, "unseen-script") || stack->mpi != FP_MPI_OPEN_MPI ||
+        fp_rule_text(run->rule, "option"))
+        return false;
+    const char *message = fp_format(
+        arena, "%s is not set, since %s runs after fabprep and may set the opposite list.",
+        given->name, stack->unseen ? stack->unseen : "a script");
+    fp_plan_report(run->plan,
+                   (struct fp_finding){"script-may-choose", FP_INFO, fp_printable(arena, message),
+                                       "", NULL, FP_ON_REQUEST});
+    return true;
+}
+
 static bool may_set(const struct run *run, const char *name, const char *value)
 {
     struct fp_given given = current(run, name), opposite = opposite_of(run, name);
-    if (value && fp_is_set(opposite.value) && !(run->asked && opposite.giver != FP_BY_LAUNCHER))
+    if (value && opposite.value && !(run->asked && opposite.giver != FP_BY_LAUNCHER))
+        return false;
+    if (value && yields_to_script(run, &given))
         return false;
     return is_same(value, given.value) || is_free(run, &given);
 }
@@ -97,7 +120,7 @@ static void set(struct run *run, const char *name, const char *value)
     struct fp_given given = current(run, name), opposite = opposite_of(run, name);
     if (is_same(value, given.value) || !may_set(run, name, value))
         return;
-    if (value && fp_is_set(opposite.value))
+    if (value && opposite.value)
         put(run, opposite.name, NULL);
     put(run, given.name, value);
 }
@@ -118,7 +141,8 @@ static void exclude(struct run *run, const char *name, const char *items)
     struct fp_arena *arena = run->view->arena;
     struct fp_given given = current(run, name);
     const char *mark = fp_opposite_variable(arena, name) ? "" : "^";
-    if (given.giver == FP_BY_LAUNCHER || fp_is_set(opposite_of(run, name).value))
+    if (given.giver == FP_BY_LAUNCHER || opposite_of(run, name).value ||
+        yields_to_script(run, &given))
         return;
     const char *base = given.value;
     if (!fp_is_set(base) &&

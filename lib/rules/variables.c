@@ -23,7 +23,7 @@ static const char *const *synonyms_of(const char *name)
 }
 
 /* The first of these that has a variable decides its value. */
-enum layer { LAUNCHER, RULES, PLAN, ENVIRONMENT, USER_FILES, SYSTEM_FILES, LAYERS };
+enum layer { SCRIPTS, LAUNCHER, RULES, PLAN, ENVIRONMENT, USER_FILES, SYSTEM_FILES, LAYERS };
 
 static bool find_setting(const struct fp_settings *settings, struct fp_given *given)
 {
@@ -42,6 +42,8 @@ static enum fp_giver find_in(const struct fp_view *view, enum layer layer, struc
 {
     const struct fp_stack *stack = &view->facts->stack;
     switch (layer) {
+    case SCRIPTS:
+        return find_variable(&stack->script_settings, given) ? FP_BY_LAUNCHER : FP_BY_NOBODY;
     case LAUNCHER:
         return find_variable(&stack->launcher_settings, given) ? FP_BY_LAUNCHER : FP_BY_NOBODY;
     case RULES:
@@ -88,6 +90,19 @@ void fp_add_related_variables(struct fp_arena *arena, const char *name, struct f
         for (size_t i = 0; i < (spellings ? SYNONYMS : 1); i++)
             fp_strings_add_once(arena, names, spellings ? spellings[i] : pair[side]);
     }
+}
+
+bool fp_script_names_rival(struct fp_arena *arena, const struct fp_stack *stack, const char *name)
+{
+    struct fp_strings rivals = {0};
+    fp_add_related_variables(arena, name, &rivals);
+    if (synonyms_of(name) == synonyms[0])
+        fp_strings_add(arena, &rivals, "FI_PROVIDER"); /* only what both allow is left */
+    for (size_t i = 0; i < rivals.count; i++)
+        if (!fp_equal(rivals.items[i], name) &&
+            fp_strings_has(&stack->script_variables, rivals.items[i]))
+            return true;
+    return false;
 }
 
 bool fp_selection_allows(struct fp_arena *arena, const char *selection, const char *item)

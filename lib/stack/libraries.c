@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "stack/own_files.h"
 #include "stack/versions.h"
 
 #include <string.h>
@@ -146,6 +147,7 @@ void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
                       fp_loader_has(loader, library_traits[i].stem));
     /* GASNet is mostly linked statically. */
     fp_note_trait(&reading, "gasnet", fp_object_exports(loader->first, "gasneti_mynode"));
+    fp_read_own_files(loader, stack);
     fp_read_shadows(&reading);
     stack->missing = loader->missing;
 }

@@ -2,9 +2,13 @@
 
 #include "base/key.h"
 #include "base/text.h"
+#include "stack/between.h"
 #include "stack/command.h"
 #include "stack/installation.h"
 #include "stack/libraries.h"
+#include "stack/mca.h"
+#include "stack/own_files.h"
+#include "stack/script.h"
 #include "stack/words.h"
 
 #include <string.h>
@@ -12,10 +16,21 @@
 #define WRAPPERS_MAX 32
 #define PROGRAMS_MAX 256 /* different ones in a step */
 
+struct program {
+    struct fp_command command;
+    bool has_mpi;
+};
+
 struct reader {
     struct fp_arena *arena;
     struct fp_files files;
     bool thorough;
+    struct {
+        struct program *items;
+        size_t count;
+    } programs;              /* the step's different ones, behind their wrappers */
+    struct fp_env settings;  /* what the files of any of them set */
+    struct fp_strings lists; /* the lists that their command lines name */
 };
 
 static void read_libraries(struct reader *reader, const struct fp_command *command,
@@ -64,19 +79,23 @@ static bool is_mpi_program(struct reader *reader, const struct fp_command *comma
     return stack.mpi != FP_MPI_UNKNOWN;
 }
 
-static void look_through_wrappers(struct reader *reader, struct fp_command *command,
+/* Returns whether one of them is `fabprep exec`. */
+static bool look_through_wrappers(struct reader *reader, struct fp_command *command,
                                   struct fp_stack *stack)
 {
+    bool plans_again = false;
     for (int depth = 0; depth < WRAPPERS_MAX; depth++) {
         struct fp_command inner = *command;
         bool binds = false;
         if (!fp_unwrap(reader->arena, &inner, &stack->launcher_settings, &binds) ||
             is_mpi_program(reader, command))
-            return;
+            break;
+        plans_again |= fp_equal(fp_base_name(command->words.items[0]), "fabprep");
         *command = inner;
         if (binds)
             fp_strings_add_once(reader->arena, &stack->traits, "binds-itself");
     }
+    return plans_again;
 }
 
 static bool same_traits(const struct fp_stack *stack, const struct fp_stack *other,
@@ -118,9 +137,6 @@ static void merge(struct fp_arena *arena, struct fp_stack *stack, const struct f
         stack->kind = FP_PROGRAM_CONTAINER;
     for (size_t i = 0; i < other->missing.count; i++)
         fp_strings_add_once(arena, &stack->missing, other->missing.items[i]);
-    for (size_t i = 0; i < other->launcher_settings.count; i++)
-        fp_env_set(arena, &stack->launcher_settings, other->launcher_settings.items[i].name,
-                   other->launcher_settings.items[i].value);
     if (mixed)
         fp_strings_add_once(arena, &stack->traits, "mixed");
     if (binds)
@@ -131,11 +147,29 @@ static void merge(struct fp_arena *arena, struct fp_stack *stack, const struct f
 static const char *identity(struct fp_arena *arena, const struct fp_command *command,
                             const struct fp_stack *stack)
 {
-    const char *path = fp_env_get(&command->env, "LD_LIBRARY_PATH");
-    const char *preload = fp_env_get(&command->env, "LD_PRELOAD");
-    return fp_format(arena, "%s\n%s\n%x\n%x\n%zu", command->words.items[0],
-                     command->directory ? command->directory : "", fp_name_hash(path ? path : ""),
-                     fp_name_hash(preload ? preload : ""), stack->traits.count);
+    static const char *const deciding[] = {"LD_LIBRARY_PATH", "LD_PRELOAD", "HOME",
+                                           "UCX_CONFIG_DIR", "NCCL_CONF_FILE"};
+    const char *name = command->words.items[0];
+    const char *script =
+        fp_is_interpreter(name) && command->words.count > 1
+            ? command->words
+                  .items[1 + (command->words.count > 2 && command->words.items[1][0] == '-')]
+            : "";
+    const char *key = fp_format(arena, "%s\n%x\n%s\n%zu", name, fp_name_hash(script),
+                                command->directory ? command->directory : "", stack->traits.count);
+    for (size_t i = 0; i < FP_COUNT(deciding); i++) {
+        const char *value = fp_env_get(&command->env, deciding[i]);
+        key = fp_format(arena, "%s\n%x", key, fp_name_hash(value ? value : ""));
+    }
+    return key;
+}
+
+static void add_program(struct reader *reader, const struct fp_command *command,
+                        const struct fp_stack *stack)
+{
+    fp_settings_fill(reader->arena, &reader->settings, &stack->user_settings);
+    *FP_APPEND(reader->arena, reader->programs.items, reader->programs.count) =
+        (struct program){*command, stack->mpi != FP_MPI_UNKNOWN};
 }
 
 static void read_programs(struct reader *reader, const struct fp_commands *commands,
@@ -144,17 +178,23 @@ static void read_programs(struct reader *reader, const struct fp_commands *comma
     struct fp_arena *arena = reader->arena;
     const struct fp_stack outer = *stack;
     struct fp_strings seen = {0};
+    struct fp_env settings = {0};
     for (size_t i = 0; i < commands->count; i++) {
         struct fp_command command = commands->items[i];
         struct fp_stack one = {.launcher = outer.launcher,
                                .launcher_settings = fp_env_copy(arena, &outer.launcher_settings)};
+        fp_script_lists(arena, fp_join(arena, &command.words, " "), &reader->lists);
         look_through_wrappers(reader, &command, &one);
+        for (size_t n = 0; n < one.launcher_settings.count && settings.count < FP_SETTINGS_MAX; n++)
+            fp_env_set(arena, &settings, one.launcher_settings.items[n].name,
+                       one.launcher_settings.items[n].value);
         const char *key = identity(arena, &command, &one);
         if (fp_strings_has(&seen, key))
             continue;
         fp_strings_add(arena, &seen, key);
         if (seen.count <= PROGRAMS_MAX)
             read_program(reader, &command, &one);
+        add_program(reader, &command, &one);
         if (i == 0)
             *stack = one;
         else
@@ -162,6 +202,7 @@ static void read_programs(struct reader *reader, const struct fp_commands *comma
         if (seen.count > PROGRAMS_MAX)
             break;
     }
+    stack->launcher_settings = settings;
     for (size_t i = 0; i < outer.traits.count; i++)
         fp_strings_add_once(arena, &stack->traits, outer.traits.items[i]);
 }
@@ -237,30 +278,78 @@ static void read_command(struct reader *reader, struct fp_command *command, stru
         read_programs(reader, &commands, stack);
         return;
     }
-    look_through_wrappers(reader, command, stack);
+    fp_script_lists(reader->arena, fp_join(reader->arena, &command->words, " "), &reader->lists);
+    bool plans_again = look_through_wrappers(reader, command, stack);
     const char *name = command->words.items[0];
-    if (fp_is_launcher(name) || fp_is_daemon_name(name))
+    if (fp_is_launcher(name) || fp_is_daemon_name(name)) {
         read_launcher(reader, command, stack);
-    else
+    } else {
         read_program(reader, command, stack);
+        add_program(reader, command, stack);
+    }
+    if (plans_again && !stack->launcher)
+        fp_strings_add(reader->arena, &stack->traits, "plans-again");
 }
 
-void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
-                   struct fp_stack *stack)
+/* A site may have put a script in the place of mpirun. */
+static bool launcher_is_script(struct reader *reader, const struct fp_stack *stack)
 {
-    struct reader reader = {arena, {.arena = arena}, query->thorough};
-    struct fp_command command = {*query->command, *query->env, query->directory};
+    if (!stack->launcher || stack->is_daemon)
+        return false;
+    const struct fp_file *file = fp_file_open(&reader->files, stack->launcher);
+    return !file->image && can_be_run(file) && *file->bytes == '#';
+}
+
+/* Adds the choices that the user may have made where the programs' libraries do not show them. */
+static void read_choices(struct reader *reader, const struct fp_command *outer, bool wary,
+                         struct fp_stack *stack)
+{
+    bool follows = stack->kind != FP_PROGRAM_CONTAINER && (wary || stack->mpi == FP_MPI_OPEN_MPI);
+    fp_settings_fill(reader->arena, &stack->user_settings, &reader->settings);
+    stack->script_variables = reader->lists;
+    if (follows && launcher_is_script(reader, stack))
+        fp_follow_command(&reader->files, outer, stack);
+    for (size_t i = 0; i < reader->programs.count; i++) {
+        const struct program *program = &reader->programs.items[i];
+        if (follows && !program->has_mpi)
+            fp_follow_command(&reader->files, &program->command, stack);
+        if (wary)
+            fp_guess_own_files(&reader->files, &program->command, stack);
+    }
+    if (wary && !reader->programs.count)
+        fp_guess_own_files(&reader->files, outer, stack);
+}
+
+static void read_stack(struct reader *reader, struct fp_command *command, struct fp_stack *stack)
+{
     *stack = (struct fp_stack){0};
-    if (command.words.count && fp_is_container_step(query->env)) {
+    if (command->words.count && fp_is_container_step(&command->env)) {
         stack->kind = FP_PROGRAM_CONTAINER;
-        stack->program = command.words.items[0];
+        stack->program = command->words.items[0];
         stack->is_daemon = fp_is_daemon_name(stack->program);
         if (stack->is_daemon || fp_is_launcher(stack->program))
             stack->launcher = stack->program;
         return;
     }
-    if (command.words.count)
-        read_command(&reader, &command, stack);
-    if (query->thorough)
-        read_path_launcher(&reader, &command, stack);
+    if (command->words.count)
+        read_command(reader, command, stack);
+    if (reader->thorough)
+        read_path_launcher(reader, command, stack);
+}
+
+void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
+                   struct fp_stack *stack)
+{
+    struct reader reader = {.arena = arena, .files = {.arena = arena}, .thorough = query->thorough};
+    read_stack(&reader, &(struct fp_command){*query->command, *query->env, query->directory},
+               stack);
+}
+
+void fp_stack_read_with_choices(struct fp_arena *arena, const struct fp_stack_query *query,
+                                bool wary, struct fp_stack *stack)
+{
+    struct reader reader = {.arena = arena, .files = {.arena = arena}, .thorough = query->thorough};
+    struct fp_command command = {*query->command, *query->env, query->directory};
+    read_stack(&reader, &command, stack);
+    read_choices(&reader, &command, wary, stack);
 }

@@ -61,7 +61,10 @@ struct fp_stack {
      *                               mixed (several programs with different stacks: only what holds
      *                               for all of them is given),
      *                               from-launcher (the program shows no MPI, so the stack is that
-     *                               of the launcher's installation) */
+     *                               of the launcher's installation),
+     *                               plans-again (`fabprep exec` stands before the program)
+     *   scripts on the way:         unseen-script (see `unseen`), picks-interfaces (one names
+     *                               btl_tcp_if_include or _exclude) */
     struct fp_strings traits;
 
     const char *launcher; /* the path of mpirun, mpiexec or their daemon, if the command is one */
@@ -74,8 +77,13 @@ struct fp_stack {
     /* Settings made other than in the environment, under the names of the variables that they
      * stand for (OMPI_MCA_btl_tcp_if_include). */
     struct fp_env launcher_settings; /* --mca, -x, -genv, env(1): they beat the environment */
-    struct fp_env user_settings;     /* the user's MCA parameter files */
-    struct fp_env system_settings;   /* the installation's */
+    struct fp_env user_settings;     /* the user's MCA files; UCX's, NCCL's and libfabric's */
+    struct fp_env system_settings;   /* the installation's MCA files */
+
+    /* Task prologs and wrappers set their variables after fabprep. */
+    struct fp_strings script_variables; /* the lists of Open MPI that they name, and FI_PROVIDER */
+    struct fp_env script_settings;      /* the pml, mtl and btl that they give Open MPI */
+    const char *unseen;                 /* one that may set any variable, or NULL */
 
     struct fp_strings missing; /* needed libraries that are not found; all, only when thorough */
     struct fp_shadow *shadows;
@@ -95,5 +103,17 @@ struct fp_stack_query {
  * are those of the daemon's installation. */
 void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
                    struct fp_stack *stack);
+
+/* The same, and follows the scripts before the program. If `wary`, since the plan may set variables
+ * for libraries that the program does not show, it reads the files of those too. */
+void fp_stack_read_with_choices(struct fp_arena *arena, const struct fp_stack_query *query,
+                                bool wary, struct fp_stack *stack);
+
+/* Adds what the task prologs at these paths may set. */
+void fp_stack_read_prologs(struct fp_arena *arena, const struct fp_stack_query *query,
+                           const struct fp_strings *prologs, struct fp_stack *stack);
+
+/* Adds the lists that a dynamic program names, since it may set them before MPI_Init. */
+void fp_stack_read_own_lists(struct fp_arena *arena, struct fp_stack *stack);
 
 #endif

@@ -299,3 +299,106 @@ EOF
     loader=$(($(calls ./app) - $(calls ./plain)))
     ((ours > 20 && ours < 2 * loader)) || fail "$ours calls, and the loader makes $loader"
 }
+
+# site_sets NAME COMMAND...: whether the plan for the command has the site's value of the variable.
+site_sets() {
+    echo "{\"env\": {\"$1\": \"sites\"}}" >site.json
+    timeout 60 fabprep plan --config site.json -- "${@:2}" >plan.out 2>&1 || [ $? = 1 ] || fail "$(cat plan.out)"
+    grep -q "$1=sites" plan.out
+}
+site_yields() { ! site_sets "$@" || fail "the site's $1 beats a file"; }
+
+@test "ucx.conf is read from each of its places, and the later place wins" {
+    library ucx/lib/libucs.so.0 "const char *a = \"../etc/ucx/ucx.conf\", *b = \"$PWD/sysconf/ucx\";"
+    library ucx/lib/libucp.so.0
+    program app ucx/lib/libucp.so.0 -Wl,-rpath,"$PWD/ucx/lib"
+    for folder in sysconf/ucx ucx/etc/ucx home named .; do
+        mkdir -p $folder
+        echo "UCX_NET_DEVICES=$folder" >$folder/ucx.conf
+        UCX_CONFIG_DIR=named stack ./app
+        assert_json .user_settings.UCX_NET_DEVICES $folder
+    done
+    stack env -C ucx UCX_CONFIG_DIR=../named ../app
+    assert_json .user_settings.UCX_NET_DEVICES named
+}
+
+@test "libfabric.conf is read from the library's own sysconfdir, from 1.18 on" {
+    mkdir conf
+    printf 'FI_PROVIDER=^udp\r\nFI_PROVIDER=tcp\n' >conf/libfabric.conf
+    library new/libfabric.so.1.28.0 "const char *path = \"$PWD/conf/libfabric.conf\";"
+    library old/libfabric.so.1.18.0 "const char *path = \"$PWD/conf/libfabric.conf\";"
+    program app new/libfabric.so.1
+    LD_LIBRARY_PATH=new stack ./app
+    assert_json .user_settings.FI_PROVIDER ^udp
+    LD_LIBRARY_PATH=old site_sets FI_PROVIDER ./app
+    LD_LIBRARY_PATH=new site_yields FI_PROVIDER python3 app.py
+}
+
+@test "NCCL's and RCCL's files are read, and NCCL_CONF_FILE replaces the user's from 2.23 on" {
+    mkdir home
+    for name in home/.nccl home/.rccl named; do echo "NCCL_SOCKET_IFNAME=$name" >$name.conf; done
+    library new/libnccl.so.2.27.3
+    library old/libnccl.so.2.18.1
+    library amd/librccl.so.1
+    program app new/libnccl.so.2
+    program amd/app amd/librccl.so.1
+    LD_LIBRARY_PATH=new stack ./app
+    assert_json .user_settings.NCCL_SOCKET_IFNAME home/.nccl
+    LD_LIBRARY_PATH=amd stack amd/app
+    assert_json .user_settings.NCCL_SOCKET_IFNAME home/.rccl
+    export NCCL_CONF_FILE=named.conf
+    LD_LIBRARY_PATH=new stack ./app
+    assert_json .user_settings.NCCL_SOCKET_IFNAME named
+    LD_LIBRARY_PATH=old stack ./app
+    assert_json .user_settings.NCCL_SOCKET_IFNAME home/.nccl
+}
+
+@test "the files count for a script, for no program at all, and where a script points at them" {
+    mkdir -p home/.openmpi home/case
+    site_sets NCCL_ALGO python3 train.py
+    echo NCCL_ALGO=Ring >home/.nccl.conf
+    site_yields NCCL_ALGO python3 train.py
+    site_yields NCCL_ALGO
+    echo 'btl_tcp_if_include = eth0' >home/.openmpi/mca-params.conf
+    site_yields OMPI_MCA_btl_tcp_if_exclude python3 app.py
+    echo UCX_TLS=tcp >home/case/ucx.conf
+    site_sets UCX_TLS sh -c ./app
+    site_yields UCX_TLS sh -c 'cd ~/case && ./app'
+    site_yields UCX_TLS sh -c 'export UCX_CONFIG_DIR="$HOME/case"; ./app'
+}
+
+@test "a FIFO, a folder or a huge file in the place of a library's file does no harm" {
+    mkdir -p home/ucx.conf
+    mkfifo home/.nccl.conf
+    echo UCX_TLS=tcp >ucx.conf
+    truncate -s 20G ucx.conf
+    site_yields UCX_TLS python3 app.py
+    NCCL_CONF_FILE=/dev/zero site_sets NCCL_ALGO python3 app.py
+}
+
+@test "wrappers behind mpirun are read as far as they can be" {
+    library ompi/lib/libmpi.so.40.40.3
+    mkdir ompi/bin
+    program ompi/bin/mpirun
+    program app ompi/lib/libmpi.so.40 -Wl,-rpath,"$PWD/ompi/lib"
+    # behind TEXT: the stack of a wrapper with that text, as [its lists, its choices, unseen].
+    behind() {
+        printf '%s\n' "$@" >wrapper
+        chmod +x wrapper
+        stack ompi/bin/mpirun ./wrapper ./app
+        output=$(jq -c '[.script_variables // [], .script_settings // {}, .unseen]' <<<"$output")
+    }
+    behind '#!/bin/sh' '# btl_tcp_if_include' 'exec taskset -c "$R" "$@"'
+    assert_output '[[],{},null]'
+    echo 'export OMPI_MCA_btl_tcp_if_"include"=eth0 OMPI_MCA_pml=cm' >sourced
+    behind '#!/usr/bin/env bash' '. ./sourced' './app'
+    assert_output '[["OMPI_MCA_btl_tcp_if_include"],{"OMPI_MCA_pml":"cm"},null]'
+    behind '#!/bin/sh' 'module load net' '"$@"'
+    assert_output '[[],{},"./wrapper"]'
+    behind '#!/bin/sh' './wrapper'
+    assert_output '[[],{},"./wrapper"]'
+    behind '#!/usr/bin/python3' 'from mpi4py import MPI'
+    assert_output '[[],{},null]'
+    behind '#!/usr/bin/python3' 'os.execvp(argv[1], argv[1:])'
+    assert_output '[[],{},"./wrapper"]'
+}

@@ -271,11 +271,41 @@ START_TEST(version_1_sample_still_works)
 }
 END_TEST
 
+static const struct {
+    const char *scene, *named, *outcome; /* without a name, the script may set anything */
+} scripts[] = {
+    {"bridge=docker0", "OMPI_MCA_btl_tcp_if_include", ""},
+    {"bridge=docker0", "OMPI_MCA_btl_tcp_if_exclude", "btl_tcp_if_exclude=lo,sppp,docker0"},
+    {"bridge=docker0", NULL, "!bridges-task-prolog ?script-may-choose"},
+    {"bridge=docker0 $btl_tcp_if_exclude=lo", NULL, "btl_tcp_if_exclude=lo,docker0"},
+    {"site-has=provider", "OMPI_MCA_mtl_ofi_provider_exclude", ""},
+    {"site-has=provider", "OMPI_MCA_mtl_ofi_provider_include", ""},
+    {"site-has=provider", "FI_PROVIDER", ""},
+    {"site-has=provider", NULL, "?script-may-choose"},
+    {"site-has=provider", "OMPI_MCA_btl_tcp_if_include",
+     "mtl=ofi opal_common_ofi_provider_include=tcp"},
+};
+
+START_TEST(no_list_is_begun_that_a_script_cannot_replace)
+{
+    struct scene *scene = scene_with(
+        fp_format(arena, "mpi=openmpi:5.0.8 %s", scripts[_i].scene),
+        one_rule("'when': {'site.has': 'provider'}, 'together': true, 'set': {'OMPI_MCA_mtl': "
+                 "'ofi', 'OMPI_MCA_opal_common_ofi_provider_include': 'tcp'}"));
+    if (scripts[_i].named)
+        fp_strings_add(arena, &scene->facts.stack.script_variables, scripts[_i].named);
+    else
+        fp_strings_add(arena, &scene->facts.stack.traits, "unseen-script");
+    ck_assert_str_eq(scene_outcome(scene), scripts[_i].outcome);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_table_test(tests, condition_holds_or_not, conditions);
     add_table_test(tests, action_has_its_outcome, actions);
     add_table_test(tests, bad_file_is_refused_with_its_cause, refused);
+    add_table_test(tests, no_list_is_begun_that_a_script_cannot_replace, scripts);
     tcase_add_test(tests, site_disables_replaces_and_precedes);
     tcase_add_test(tests, refused_file_changes_nothing);
     tcase_add_test(tests, node_local_values_do_not_reach_must_agree_rules);

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "stack/command.h"
+#include "stack/libconf.h"
 #include "stack/loader.h"
 #include "stack/mca.h"
+#include "stack/script.h"
 #include "stack/system.h"
 #include "stack/words.h"
 
@@ -187,12 +189,70 @@ START_TEST(cache_is_read_behind_an_old_table)
 }
 END_TEST
 
+static const struct {
+    const char *text, *ucx, *plain;
+} library_files[] = {
+    {"A=1\nA=2\nB=^x", "A=2 B=^x", "A=1 B=^x"},
+    {"\xef\xbb\xbf"
+     "A=1\r\nB=\r\n",
+     "A=1 B=", "A=1 B="},
+    {"#A=1\n;B=1\nC = 1 ; why\nD: a:1;b\n", "C=1 D=a:1;b", ""},
+    {"A=1 # kept\nB='2'", "A=1 # kept B='2'", "A=1 # kept B='2'"},
+    {"  A=1\n  more\n[next]\n  B=2", "A=more B=2", ""},
+    {"[a]\nCPU vendor=AMD\nA=1\n[b]\nCPU vendor=int*\nB=1", "B=1", "A=1 B=1"},
+    {"[a]\nCPU model=Grace\nA=1\n[b]\nCPU model=Newlake\nB=1", "B=1", "A=1 B=1"},
+    {"[a]\nA=1\nProduct name=DGX*\nB=1\n[b]\nProduct name=box\nC=1", "A=1 C=1", "A=1 B=1 C=1"},
+};
+
+START_TEST(library_files_are_read)
+{
+    const char *text = library_files[_i].text;
+    struct fp_env ucx =
+        fp_ucx_conf_parse(arena, text, strlen(text), &(struct fp_ucx_host){"Intel", "Box"});
+    struct fp_env plain = fp_plain_conf_parse(arena, text, strlen(text));
+    ck_assert_str_eq(listed(&ucx), library_files[_i].ucx);
+    ck_assert_str_eq(listed(&plain), library_files[_i].plain);
+}
+END_TEST
+
+/* `others` is NULL for a script that is obscure. */
+static const struct {
+    const char *text, *others;
+    bool is_prolog;
+} scripts[] = {
+    {"set -eu\nexport A=$(id -u) B=\"x y\"; ulimit -s 9 2>&1\nexec \"$@\"", "./app in", false},
+    {"if [ -n \"$A\" ]; then X=1 numactl -N$R \"$@\" >log; fi # done", "numactl -N$R ./app in >log",
+     false},
+    {"case $A in\n0) export B=1;;\n*) tool;;\nesac", "tool", false},
+    {". /etc/more\necho $A", ". /etc/more", false},
+    {"echo export TMPDIR=/tmp/$JOB\necho \"print $A\"", "", true},
+    {"echo export $A", NULL, true},
+    {"printf 'export A=1\\nexport %s=2' x", NULL, true},
+    {"export $(cat file)", NULL, false},
+    {"export \"${NAME}_x=1\"", NULL, false},
+    {"env `cat a b`=1 ./app", NULL, false},
+    {". $DIR/more", NULL, false},
+    {"f() { :; }", NULL, false},
+    {"echo 'open", NULL, false},
+};
+
+START_TEST(scripts_show_what_they_run)
+{
+    struct fp_command call = command_of("./script ./app in");
+    struct fp_script script =
+        fp_script_parse(arena, scripts[_i].text, &call, scripts[_i].is_prolog);
+    ck_assert_pstr_eq(script.obscure ? NULL : listed_commands(&script.others), scripts[_i].others);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_table_test(tests, wrappers_are_looked_through, wrapped);
     add_table_test(tests, launchers_name_their_commands, launches);
     add_table_test(tests, multi_prog_files_name_their_commands, multi_progs);
     add_table_test(tests, parameter_files_are_read, parameter_files);
+    add_table_test(tests, library_files_are_read, library_files);
+    add_table_test(tests, scripts_show_what_they_run, scripts);
     add_table_test(tests, libraries_match_by_stem, library_names);
     tcase_add_test(tests, cache_is_read_behind_an_old_table);
 }
