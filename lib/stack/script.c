@@ -104,7 +104,9 @@ static bool is_assignment(const char *word)
 static bool prints_computed_name(struct fp_arena *arena, const struct fp_strings *arguments)
 {
     const char *text = fp_join(arena, arguments, " ");
-    for (const char *line = text; line; line = strstr(line + 1, "\\n"))
+    if (strlen(text) > WORD_MAX)
+        return true;
+    for (const char *line = text; fp_is_set(line); line = strstr(line + 1, "\\n"))
         if (!fp_starts_with(line, "print ") && strcspn(line, "$`%") < strcspn(line, "="))
             return true;
     return false;
