@@ -23,7 +23,7 @@ assert_variable() { assert_json "[.env[] | select(.name == \"$1\").value] | join
 }
 
 @test "a node with fewer cards takes the same provider" {
-    replay lnx-old-module-four-cards '.facts.node.devices |= (del(.[0, 1]) | .[0].active = false)'
+    replay lnx-old-module-four-cards '.facts.node.devices |= (del(.[0, 1]) | .[0].active = false | .[0].ports[0].active = false)'
     assert_variable "$INCLUDE" lnx
     assert_variable FI_LNX_PROV_LINKS shm+cxi:cxi3
 }
