@@ -2,6 +2,7 @@
 
 #include "facts/prologs.h"
 #include "node/rails.h"
+#include "stack/exports.h"
 
 int fp_facts_settle_options(struct fp_facts *facts, struct fp_error *err)
 {
@@ -62,6 +63,8 @@ static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thor
     bool wary = thorough || may_set_unasked(facts);
     fp_stack_read_with_choices(arena, &query, wary, stack);
     settle_kind(arena, facts);
+    if (wary && job->kind == FP_STEP_BATCH && job->command.count)
+        stack->batch_exports = fp_script_exports(arena, job->command.items[0]);
     if (job->kind == FP_STEP_DAEMONS || (!wary && !may_steer_interfaces(facts)))
         return;
     struct fp_strings prologs = fp_later_prologs(arena, facts);

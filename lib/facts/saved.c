@@ -48,6 +48,19 @@ static void keep_what_is_read(struct fp_arena *arena, struct fp_facts *facts, st
     *env = kept;
 }
 
+static struct fp_env exports_that_matter(struct fp_arena *arena, const struct fp_facts *facts)
+{
+    const struct fp_env *exports = &facts->stack.batch_exports;
+    struct fp_env kept = {0};
+    for (size_t i = 0; i < exports->count; i++) {
+        struct fp_variable export = exports->items[i];
+        if (planning_reads(facts->site.rules, export.name) ||
+            fp_equal(fp_env_get(&facts->site.env, export.name), export.value))
+            *FP_APPEND(arena, kept.items, kept.count) = export;
+    }
+    return kept;
+}
+
 struct json_object *fp_facts_to_json(struct fp_arena *arena, const struct fp_facts *facts)
 {
     struct fp_facts shared = *facts;
@@ -56,6 +69,7 @@ struct json_object *fp_facts_to_json(struct fp_arena *arena, const struct fp_fac
     keep_what_is_read(arena, &shared, &shared.stack.launcher_settings);
     keep_what_is_read(arena, &shared, &shared.stack.user_settings);
     keep_what_is_read(arena, &shared, &shared.stack.system_settings);
+    shared.stack.batch_exports = exports_that_matter(arena, &shared);
 
     struct json_object *saved = json_object_new_object();
     json_object_object_add(saved, "format", fp_json_string(FORMAT));

@@ -1,5 +1,7 @@
 #include "plan/keys.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 #define SOURCE "https://github.com/open-mpi/ompi/issues/13397"
@@ -56,7 +58,7 @@ static bool daemons_need_key(const struct fp_job *job, struct fp_plan *plan,
     return !inherited && job->on_all_nodes;
 }
 
-void fp_plan_keys(const struct fp_job *job, struct fp_plan *plan)
+void fp_plan_keys(const struct fp_job *job, bool without_uuids, struct fp_plan *plan)
 {
     if (plan->options.key == FP_KEY_OFF)
         return;
@@ -69,7 +71,8 @@ void fp_plan_keys(const struct fp_job *job, struct fp_plan *plan)
         return;
     for (int i = 0; i < FP_KEY_SPELLINGS; i++) {
         char text[FP_KEY_TEXT_SIZE];
-        if (choice.action[i] == FP_KEY_KEEP)
+        if (choice.action[i] == FP_KEY_KEEP || (choice.action[i] == FP_KEY_SET && without_uuids &&
+                                                fp_starts_with(fp_key_variable(i), "FI_PSM")))
             continue;
         fp_settings_put(plan->arena, &plan->env,
                         (struct fp_setting){

@@ -6,6 +6,8 @@
 #include "plan/plan.h"
 
 /* Sets the key in each spelling that the user has not set validly. */
-void fp_plan_keys(const struct fp_job *job, struct fp_plan *plan);
+/* With `without_uuids`, those of PSM2 and PSM3 are only repaired. Unset, they follow Open MPI's
+ * key. */
+void fp_plan_keys(const struct fp_job *job, bool without_uuids, struct fp_plan *plan);
 
 #endif

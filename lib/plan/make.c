@@ -20,6 +20,16 @@ static bool user_has_chosen(struct fp_arena *arena, const struct fp_facts *facts
     return fp_script_names_rival(arena, stack, name);
 }
 
+/* Open MPI 4's mpirun makes a key for each launch. On a card, PSM2 and PSM3 follow it, unless a
+ * script has passed on one UUID to all its launches. */
+static bool leaves_uuids_to_launchers(const struct fp_facts *facts)
+{
+    enum fp_step_kind kind = facts->job.kind;
+    bool is_script = kind == FP_STEP_BATCH || kind == FP_STEP_INTERACTIVE ||
+                     (kind == FP_STEP_LAUNCHER && !facts->stack.launcher);
+    return is_script && facts->node.installed > FP_FABRIC_ETHERNET;
+}
+
 /* A key in a file that libfabric reads is the user's, like one in a variable. */
 static void plan_keys(const struct fp_facts *facts, struct fp_plan *plan)
 {
@@ -32,7 +42,7 @@ static void plan_keys(const struct fp_facts *facts, struct fp_plan *plan)
             fp_env_set(plan->arena, &job.env, name, value);
         }
     }
-    fp_plan_keys(&job, plan);
+    fp_plan_keys(&job, leaves_uuids_to_launchers(facts), plan);
 }
 
 /* One key for every step is the fault that keys are there to end. */
@@ -72,6 +82,18 @@ static void plan_site_variables(const struct fp_facts *facts, struct fp_plan *pl
     }
 }
 
+/* Had fabprep set such a value too, it would take it for its own, and remove it under `off`. */
+static void leave_exports_to_script(const struct fp_env *exports, struct fp_plan *plan)
+{
+    struct fp_settings kept = {0};
+    for (size_t i = 0; i < plan->env.count; i++) {
+        const struct fp_setting *setting = &plan->env.items[i];
+        if (!setting->value || !fp_equal(fp_env_get(exports, setting->name), setting->value))
+            fp_settings_put(plan->arena, &kept, *setting);
+    }
+    plan->env = kept;
+}
+
 struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *facts)
 {
     struct fp_plan *plan = fp_plan_new(arena, &facts->options, (size_t)facts->job.ranks);
@@ -83,5 +105,7 @@ struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *fact
     plan_site_variables(facts, plan);
     fp_place_step(facts, plan);
     fp_rules_apply(facts, plan);
+    if (facts->stack.batch_exports.count)
+        leave_exports_to_script(&facts->stack.batch_exports, plan);
     return plan;
 }

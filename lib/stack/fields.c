@@ -38,6 +38,7 @@ const struct fp_field fp_stack_fields[] = {
     FP_FIELD(fp_stack, launcher_settings, ENV),
     FP_FIELD(fp_stack, user_settings, ENV),
     FP_FIELD(fp_stack, system_settings, ENV),
+    FP_FIELD(fp_stack, batch_exports, ENV),
     FP_FIELD(fp_stack, script_variables, STRINGS),
     FP_FIELD(fp_stack, script_settings, ENV),
     FP_FIELD(fp_stack, unseen, STRING),

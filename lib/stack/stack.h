@@ -81,6 +81,8 @@ struct fp_stack {
     struct fp_env user_settings;     /* the user's MCA files; UCX's, NCCL's and libfabric's */
     struct fp_env system_settings;   /* the installation's MCA files */
 
+    struct fp_env batch_exports; /* what the batch script will export itself */
+
     /* Task prologs and wrappers set their variables after fabprep. */
     struct fp_strings script_variables; /* the lists of Open MPI that they name, and FI_PROVIDER */
     struct fp_env script_settings;      /* the pml, mtl and btl that they give Open MPI */

@@ -86,6 +86,22 @@ SCRIPT
     done
 }
 
+@test "on a card, a script's key does not hide the one that Open MPI 4 makes for each launch" {
+    only_on debian12
+    run on_cluster --mpi openmpi --cards opa:hfi1_0 <<'SCRIPT'
+cat >job <<'JOB'
+#!/bin/bash
+# The key that libfabric's psm2 provider takes.
+key='echo $0 ${FI_PSM2_UUID:-$OMPI_MCA_orte_precondition_transports}'
+mpirun -n 4 sh -c "$key" first
+mpirun -n 4 sh -c "$key" second
+srun ./key step
+JOB
+batch -N2 -n4 job | grep -v ^fabprep:
+SCRIPT
+    assert_own_keys 12 3
+}
+
 @test "key=job joins a job's steps, and key=off and off leave no key behind" {
     run on_cluster <<'SCRIPT'
 batch -N2 --fabprep=key=job --wrap './key one; srun ./key one; srun --fabprep=key=step ./key own'

@@ -6,7 +6,7 @@ load ../support/slurm
 
 setup() {
     cluster_setup
-    echo '{"env": {"SITE_WIDE": "1", "SLURM_LABELIO": "1"}}' >site.json
+    echo '{"env": {"SITE_WIDE": "1", "SITE_WIDE_AND_MINE": "1", "SLURM_LABELIO": "1"}}' >site.json
     mkdir rules.d
     cat >rules.d/site.json <<'EOF'
 {"rules": [{"id": "stale", "scope": "node-local", "when": {"step": "batch"}, "why": "A test.",
@@ -17,7 +17,7 @@ EOF
 @test "off gives back what fabprep replaced or removed, and leaves the user's own values" {
     cat >job <<'EOF'
 #!/bin/bash -e
-export SRUN_CPUS_PER_TASK=2
+export SRUN_CPUS_PER_TASK=2 SITE_WIDE_AND_MINE="1"
 shown() { "$@" /usr/bin/env | grep -E '(SITE_WIDE|REMOVED|REPLACED|SRUN_CPUS|FI_|OMPI_MCA_orte|^FABPREP_)' | sort | xargs; }
 shown srun --fabprep=off
 shown srun --fabprep=off --export=NONE
@@ -31,7 +31,7 @@ batch --wrap 'echo "${REMOVED-gone} $REPLACED"'
 EOF
     assert_success
     assert_output 'gone new'
-    assert_equal "$(head -n1 without)" 'REMOVED=mine REPLACED=old SRUN_CPUS_PER_TASK=2'
+    assert_equal "$(head -n1 without)" 'REMOVED=mine REPLACED=old SITE_WIDE_AND_MINE=1 SRUN_CPUS_PER_TASK=2'
     assert_equal "$(cat with)" "$(cat without)"
 }
 
