@@ -24,9 +24,9 @@ void fp_advise_on_threads(const struct fp_facts *facts, const struct fp_intent *
                                  threads, cpus, cpus == 1 ? "" : "s"),
             /* A step that asks for more CPUs may be refused, or wait for another for ever. */
             .fix = fp_format(plan->arena,
-                             "export OMP_NUM_THREADS=%d (more threads need a job, and a step, with "
-                             "more CPUs per task)",
-                             cpus),
+                             "export OMP_NUM_THREADS=%d (for %d threads, the job itself must ask "
+                             "for --cpus-per-task=%d, and before Slurm 23.11 the step too)",
+                             cpus, threads, threads),
             .source = "https://github.com/NOAA-EMC/global-workflow/issues/2044",
             .scope = matters ? FP_ONCE_PER_COMPONENT : FP_ON_REQUEST,
         });
