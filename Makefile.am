@@ -45,9 +45,7 @@ CLEANFILES =
 EXTRA_DIST =
 
 include build-aux/core.am
-include build-aux/site.am
-include build-aux/doctor.am
-include build-aux/stack.am
 include build-aux/rules.am
-include build-aux/place.am
+include build-aux/programs.am
+include build-aux/tests.am
 include build-aux/shipping.am

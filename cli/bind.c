@@ -2,9 +2,9 @@
 #include "cli.h"
 
 #include "base/text.h"
-#include "picture/picture.h"
 #include "place/place.h"
-#include "plan/describe.h"
+#include "show/describe.h"
+#include "show/picture.h"
 #include "json/json.h"
 
 #include <stdlib.h>

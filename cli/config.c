@@ -1,8 +1,8 @@
 #include "cli.h"
 
 #include "base/text.h"
-#include "site/programs.h"
-#include "site/slurmconf.h"
+#include "gather/slurm/slurm_conf.h"
+#include "launch/programs.h"
 #include "json/json.h"
 
 #include <limits.h>

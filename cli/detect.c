@@ -1,7 +1,7 @@
 #include "cli.h"
 
-#include "node/rails.h"
-#include "site/slurmconf.h"
+#include "facts/rails.h"
+#include "gather/slurm/slurm_conf.h"
 #include "json/json.h"
 
 #include <string.h>

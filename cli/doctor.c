@@ -1,12 +1,12 @@
 #include "cli.h"
 
 #include "base/text.h"
-#include "doctor/checkup.h"
-#include "doctor/log.h"
-#include "doctor/verify.h"
-#include "plan/describe.h"
-#include "plan/make.h"
-#include "node/rails.h"
+#include "check/doctor.h"
+#include "check/verify.h"
+#include "decide/decide.h"
+#include "diagnose/job_log.h"
+#include "facts/rails.h"
+#include "show/describe.h"
 #include "json/json.h"
 
 #include <errno.h>

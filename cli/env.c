@@ -1,8 +1,8 @@
 #include "cli.h"
 
 #include "base/text.h"
-#include "plan/describe.h"
-#include "plan/make.h"
+#include "decide/decide.h"
+#include "show/describe.h"
 #include "json/json.h"
 
 #include <string.h>

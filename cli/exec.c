@@ -2,8 +2,8 @@
 
 #include "base/child.h"
 #include "base/text.h"
-#include "plan/describe.h"
-#include "plan/reply.h"
+#include "show/describe.h"
+#include "show/reply.h"
 
 #include <errno.h>
 #include <stdlib.h>

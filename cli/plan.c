@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "plan/describe.h"
+#include "show/describe.h"
 #include "json/json.h"
 
 static struct json_object *library_json(const char *name, const struct fp_library *library)

@@ -3,9 +3,9 @@
 
 #include "base/child.h"
 #include "base/text.h"
-#include "doctor/verify.h"
+#include "check/verify.h"
+#include "decide/decide.h"
 #include "facts/saved.h"
-#include "plan/make.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "cli.h"
 
 #include "base/text.h"
-#include "plan/describe.h"
-#include "site/audit.h"
-#include "site/programs.h"
+#include "check/setup.h"
+#include "launch/programs.h"
+#include "show/describe.h"
 #include "json/json.h"
 
 #include <string.h>

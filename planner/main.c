@@ -1,13 +1,13 @@
 /* The planner: the plugin's child, which reads the world as the user and replies with a plan. */
 #include "request.h"
 
-#include "base/carried.h"
 #include "base/child.h"
 #include "base/text.h"
-#include "doctor/verify.h"
-#include "plan/make.h"
-#include "plan/reply.h"
-#include "submit/submit.h"
+#include "check/verify.h"
+#include "decide/decide.h"
+#include "gather/slurm/submission.h"
+#include "launch/job_options.h"
+#include "show/reply.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "plan/wire.h"
+#include "launch/protocol.h"
 
 #include <limits.h>
 #include <string.h>

@@ -2,9 +2,9 @@
  *
  * Loads one libfabric and opens a domain of the first PROVIDER that works, or else of whichever
  * other provider does. It reports each step before the next, so that a crash loses nothing;
- * lib/doctor/probe.c reads the report. */
+ * lib/check/probe.c reads the report. */
 #include "base/error.h"
-#include "doctor/probe.h"
+#include "check/probe.h"
 
 #include <dlfcn.h>
 #include <limits.h>

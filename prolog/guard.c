@@ -1,10 +1,10 @@
 #include "guard.h"
 
-#include "complain.h"
+#include "log_failure.h"
 
 #include "base/child.h"
 #include "base/text.h"
-#include "site/programs.h"
+#include "launch/programs.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "site/health.h"
+#include "check/health.h"
 
 #include <fcntl.h>
 #include <getopt.h>

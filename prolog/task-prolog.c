@@ -2,13 +2,13 @@
  *
  * It runs with the user's variables, so it needs libc alone and is linked statically where that is
  * possible: no LD_PRELOAD or LD_LIBRARY_PATH can then keep it from starting. */
-#include "complain.h"
+#include "log_failure.h"
 #include "task.h"
 
 #include "base/text.h"
-#include "plan/fallback.h"
-#include "plan/wire.h"
-#include "site/programs.h"
+#include "launch/fail_open.h"
+#include "launch/programs.h"
+#include "launch/protocol.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "task.h"
 
 #include "base/idset.h"
-#include "base/key.h"
 #include "base/text.h"
-#include "site/programs.h"
+#include "launch/key.h"
+#include "launch/programs.h"
 
 #include <errno.h>
 #include <fcntl.h>

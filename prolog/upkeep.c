@@ -1,7 +1,7 @@
 /* The work of the Prolog and the Epilog, which run this as root under a deadline. */
 #include "base/text.h"
-#include "site/health.h"
-#include "topology/cache.h"
+#include "check/health.h"
+#include "gather/topology/cache.h"
 
 #include <dirent.h>
 #include <fcntl.h>

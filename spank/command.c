@@ -3,9 +3,9 @@
 #include "plugin.h"
 
 #include "base/text.h"
-#include "plan/fallback.h"
-#include "stack/stack.h"
-#include "submit/submit.h"
+#include "facts/stack.h"
+#include "gather/slurm/submission.h"
+#include "launch/fail_open.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,8 +2,8 @@
 #ifndef FABPREP_PLUGIN_H
 #define FABPREP_PLUGIN_H
 
-#include "base/carried.h"
-#include "plan/wire.h"
+#include "launch/job_options.h"
+#include "launch/protocol.h"
 
 #include <stdint.h>
 

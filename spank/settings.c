@@ -1,7 +1,7 @@
 #include "plugin.h"
 
-#include "base/paths.h"
 #include "base/text.h"
+#include "launch/paths.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "step.h"
 
 #include "base/child.h"
-#include "base/key.h"
+#include "launch/key.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #include "step.h"
 
 #include "base/text.h"
-#include "plan/fallback.h"
+#include "launch/fail_open.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The installed library: a front end like the others, which holds no rule of its own. */
 #include "api/fabprep.h"
 
-#include "doctor/verify.h"
-#include "plan/describe.h"
-#include "plan/make.h"
+#include "check/verify.h"
+#include "decide/decide.h"
+#include "show/describe.h"
 
 #include <limits.h>
 

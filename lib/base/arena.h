@@ -2,8 +2,8 @@
  *
  * Every input has a size limit, so running out of memory is not a case to handle: these functions
  * abort instead of returning NULL. The plugin, which must not abort, uses none of them. */
-#ifndef FABPREP_ARENA_H
-#define FABPREP_ARENA_H
+#ifndef FABPREP_BASE_ARENA_H
+#define FABPREP_BASE_ARENA_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* Running a helper program under a deadline. Nothing here allocates. */
-#ifndef FABPREP_CHILD_H
-#define FABPREP_CHILD_H
+#ifndef FABPREP_BASE_CHILD_H
+#define FABPREP_BASE_CHILD_H
 
 #include "base/error.h"
 

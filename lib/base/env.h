@@ -1,9 +1,9 @@
 /* A set of variables in memory, in the order in which they were first set. */
-#ifndef FABPREP_ENV_H
-#define FABPREP_ENV_H
+#ifndef FABPREP_BASE_ENV_H
+#define FABPREP_BASE_ENV_H
 
 #include "base/arena.h"
-#include "base/owned.h"
+#include "launch/undo_log.h"
 
 struct fp_variable {
     const char *name, *value;

@@ -1,6 +1,6 @@
 /* How a failure travels to the code that can show it. */
-#ifndef FABPREP_ERROR_H
-#define FABPREP_ERROR_H
+#ifndef FABPREP_BASE_ERROR_H
+#define FABPREP_BASE_ERROR_H
 
 #define FP_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define FP_COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -1,6 +1,6 @@
 /* Reading a whole file of bounded size. */
-#ifndef FABPREP_FILE_H
-#define FABPREP_FILE_H
+#ifndef FABPREP_BASE_FILE_H
+#define FABPREP_BASE_FILE_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* Sets of CPU or NUMA node numbers, in the kernel's layout. Nothing here allocates. */
-#ifndef FABPREP_IDSET_H
-#define FABPREP_IDSET_H
+#ifndef FABPREP_BASE_IDSET_H
+#define FABPREP_BASE_IDSET_H
 
 #include "base/error.h"
 

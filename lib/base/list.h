@@ -1,6 +1,6 @@
 /* Lists of strings in an arena. A zeroed list is empty. */
-#ifndef FABPREP_LIST_H
-#define FABPREP_LIST_H
+#ifndef FABPREP_BASE_LIST_H
+#define FABPREP_BASE_LIST_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* A map from names to pointers, so that a thousand libraries or settings are still fast. */
-#ifndef FABPREP_TABLE_H
-#define FABPREP_TABLE_H
+#ifndef FABPREP_BASE_TABLE_H
+#define FABPREP_BASE_TABLE_H
 
 #include "base/arena.h"
 

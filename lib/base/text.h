@@ -1,6 +1,6 @@
 /* Small text helpers that allocate nothing. */
-#ifndef FABPREP_TEXT_H
-#define FABPREP_TEXT_H
+#ifndef FABPREP_BASE_TEXT_H
+#define FABPREP_BASE_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

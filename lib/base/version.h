@@ -1,6 +1,6 @@
 /* Dotted version numbers and ranges of them. */
-#ifndef FABPREP_VERSION_H
-#define FABPREP_VERSION_H
+#ifndef FABPREP_BASE_VERSION_H
+#define FABPREP_BASE_VERSION_H
 
 #include "base/error.h"
 

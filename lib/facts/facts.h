@@ -1,12 +1,12 @@
 /* Everything that a plan depends on. Gathering reads the world and decides nothing. */
-#ifndef FABPREP_FACTS_H
-#define FABPREP_FACTS_H
+#ifndef FABPREP_FACTS_FACTS_H
+#define FABPREP_FACTS_FACTS_H
 
 #include "facts/job.h"
-#include "node/node.h"
-#include "site/site.h"
-#include "stack/stack.h"
-#include "topology/layout.h"
+#include "facts/layout.h"
+#include "facts/node.h"
+#include "facts/site.h"
+#include "facts/stack.h"
 
 struct fp_facts {
     struct fp_job job;

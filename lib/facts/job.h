@@ -1,10 +1,10 @@
 /* Facts about one job step on one node. */
-#ifndef FABPREP_JOB_H
-#define FABPREP_JOB_H
+#ifndef FABPREP_FACTS_JOB_H
+#define FABPREP_FACTS_JOB_H
 
 #include "base/env.h"
-#include "base/key.h"
 #include "base/list.h"
+#include "launch/key.h"
 #include "json/fields.h"
 
 enum fp_step_kind {

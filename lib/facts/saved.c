@@ -1,7 +1,7 @@
 #include "facts/saved.h"
 
 #include "base/text.h"
-#include "node/rails.h"
+#include "facts/rails.h"
 #include "place/place.h"
 #include "rules/rules.h"
 #include "rules/variables.h"

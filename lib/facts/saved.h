@@ -1,6 +1,6 @@
 /* Facts in a file, to replay a user's fault on another machine. */
-#ifndef FABPREP_SAVED_H
-#define FABPREP_SAVED_H
+#ifndef FABPREP_FACTS_SAVED_H
+#define FABPREP_FACTS_SAVED_H
 
 #include "facts/facts.h"
 #include "json/json.h"

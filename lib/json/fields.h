@@ -1,6 +1,6 @@
 /* Tables that describe a struct of facts, so that one piece of code saves and replays them all. */
-#ifndef FABPREP_FIELDS_H
-#define FABPREP_FIELDS_H
+#ifndef FABPREP_JSON_FIELDS_H
+#define FABPREP_JSON_FIELDS_H
 
 #include "base/arena.h"
 

@@ -1,6 +1,6 @@
 /* JSON as people save it, with errors that give file, line and cause. */
-#ifndef FABPREP_JSON_H
-#define FABPREP_JSON_H
+#ifndef FABPREP_JSON_JSON_H
+#define FABPREP_JSON_JSON_H
 
 #include "base/list.h"
 

@@ -1,8 +1,8 @@
 #include "place/advice.h"
 
 #include "base/text.h"
+#include "place/distribute.h"
 #include "place/masks.h"
-#include "place/seats.h"
 
 void fp_advise_on_threads(const struct fp_facts *facts, const struct fp_intent *intent, int cpus,
                           struct fp_plan *plan)

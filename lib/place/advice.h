@@ -1,6 +1,6 @@
 /* Findings about a placement, or the lack of one. */
-#ifndef FABPREP_ADVICE_H
-#define FABPREP_ADVICE_H
+#ifndef FABPREP_PLACE_ADVICE_H
+#define FABPREP_PLACE_ADVICE_H
 
 #include "place/intent.h"
 #include "plan/plan.h"

@@ -1,9 +1,9 @@
 /* Giving each rank its nearest NIC and GPUs. */
-#ifndef FABPREP_CARDS_H
-#define FABPREP_CARDS_H
+#ifndef FABPREP_PLACE_CARDS_H
+#define FABPREP_PLACE_CARDS_H
 
-#include "place/offer.h"
-#include "place/seats.h"
+#include "place/candidates.h"
+#include "place/distribute.h"
 #include "plan/plan.h"
 
 /* Fills in each rank's `nic` and `gpus`. */

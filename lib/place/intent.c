@@ -1,8 +1,8 @@
 #include "place/intent.h"
 
 #include "base/text.h"
+#include "gather/slurm/submission.h"
 #include "place/masks.h"
-#include "submit/submit.h"
 
 #include <stdlib.h>
 #include <string.h>

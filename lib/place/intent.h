@@ -1,7 +1,7 @@
 /* What the user and Slurm have asked of a step's placement, as far as it shows without a topology.
  */
-#ifndef FABPREP_INTENT_H
-#define FABPREP_INTENT_H
+#ifndef FABPREP_PLACE_INTENT_H
+#define FABPREP_PLACE_INTENT_H
 
 #include "facts/facts.h"
 

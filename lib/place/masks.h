@@ -1,6 +1,6 @@
 /* CPU masks in Slurm's spelling. */
-#ifndef FABPREP_MASKS_H
-#define FABPREP_MASKS_H
+#ifndef FABPREP_PLACE_MASKS_H
+#define FABPREP_PLACE_MASKS_H
 
 #include "base/env.h"
 #include "base/idset.h"

@@ -1,8 +1,8 @@
 /* Sharing cards among ranks as evenly as their choices allow. */
-#ifndef FABPREP_MATCH_H
-#define FABPREP_MATCH_H
+#ifndef FABPREP_PLACE_MATCH_H
+#define FABPREP_PLACE_MATCH_H
 
-#include "topology/layout.h"
+#include "facts/layout.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 /* A rank's NUMA nodes. */
-#ifndef FABPREP_MEMORY_H
-#define FABPREP_MEMORY_H
+#ifndef FABPREP_PLACE_MEMORY_H
+#define FABPREP_PLACE_MEMORY_H
 
-#include "place/seats.h"
+#include "place/distribute.h"
 #include "plan/plan.h"
 
 /* Fills in each rank's `numa` and, unless `policy` is off, its `memory`. */

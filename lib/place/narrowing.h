@@ -1,9 +1,9 @@
 /* The limit on bind=auto: it takes from no task a CPU that the task could have used. */
-#ifndef FABPREP_NARROWING_H
-#define FABPREP_NARROWING_H
+#ifndef FABPREP_PLACE_NARROWING_H
+#define FABPREP_PLACE_NARROWING_H
 
+#include "place/distribute.h"
 #include "place/intent.h"
-#include "place/seats.h"
 
 /* Returns why binding within `usable` would cost the step CPUs, or NULL if it would not. It may
  * widen `wish` for that. */

@@ -1,6 +1,7 @@
 #include "place/place.h"
 
 #include "base/text.h"
+#include "gather/slurm/submission.h"
 #include "place/advice.h"
 #include "place/cards.h"
 #include "place/masks.h"
@@ -8,7 +9,6 @@
 #include "place/narrowing.h"
 #include "place/step_cpus.h"
 #include "place/variables.h"
-#include "submit/submit.h"
 
 static void note(struct fp_plan *plan, const char *id, const char *message, const char *fix)
 {

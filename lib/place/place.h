@@ -1,10 +1,10 @@
 /* Placement: a pure function of the facts. */
-#ifndef FABPREP_PLACE_H
-#define FABPREP_PLACE_H
+#ifndef FABPREP_PLACE_PLACE_H
+#define FABPREP_PLACE_PLACE_H
 
 #include "facts/facts.h"
+#include "place/distribute.h"
 #include "place/intent.h"
-#include "place/seats.h"
 #include "plan/plan.h"
 
 /* Decides whether the step is bound, and says why in plan->placement. If it is, fills in each

@@ -1,6 +1,6 @@
 /* Which CPUs of the node a step's ranks may be bound to. */
-#ifndef FABPREP_STEP_CPUS_H
-#define FABPREP_STEP_CPUS_H
+#ifndef FABPREP_PLACE_STEP_CPUS_H
+#define FABPREP_PLACE_STEP_CPUS_H
 
 #include "place/intent.h"
 

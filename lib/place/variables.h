@@ -2,8 +2,8 @@
 #ifndef FABPREP_PLACE_VARIABLES_H
 #define FABPREP_PLACE_VARIABLES_H
 
-#include "place/offer.h"
-#include "place/seats.h"
+#include "place/candidates.h"
+#include "place/distribute.h"
 #include "plan/plan.h"
 
 /* Makes SLURM_CPU_BIND and its parts describe the new masks. */

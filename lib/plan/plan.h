@@ -1,10 +1,10 @@
 /* A plan: what to set, where each rank runs, and what was found. Everything is in its arena. */
-#ifndef FABPREP_PLAN_H
-#define FABPREP_PLAN_H
+#ifndef FABPREP_PLAN_PLAN_H
+#define FABPREP_PLAN_PLAN_H
 
 #include "base/list.h"
-#include "base/options.h"
 #include "base/table.h"
+#include "launch/options.h"
 
 enum fp_severity { FP_INFO, FP_WARNING, FP_ERROR };
 

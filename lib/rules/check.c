@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "doctor/log.h"
+#include "diagnose/job_log.h"
 #include "rules/language.h"
 #include "json/json.h"
 

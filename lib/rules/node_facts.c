@@ -2,7 +2,7 @@
 #include "rules/node_facts.h"
 
 #include "base/text.h"
-#include "node/rails.h"
+#include "facts/rails.h"
 #include "rules/vocabulary.h"
 
 #include <arpa/inet.h>

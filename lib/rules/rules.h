@@ -1,7 +1,7 @@
 /* What is known about fabrics, as JSON rules, and the engine that applies them.
  * docs/rules.md describes the language. */
-#ifndef FABPREP_RULES_H
-#define FABPREP_RULES_H
+#ifndef FABPREP_RULES_RULES_H
+#define FABPREP_RULES_RULES_H
 
 #include "facts/facts.h"
 #include "plan/plan.h"

@@ -1,8 +1,8 @@
 /* What planning costs and how it scales. Usage: planning PLANNER FOLDER, where tests/bench/run has
  * put topologies and an MPI program. Exits 1 if a target is missed. */
 #include "base/child.h"
-#include "plan/make.h"
-#include "plan/wire.h"
+#include "decide/decide.h"
+#include "launch/protocol.h"
 #include "rules/rules.h"
 #include "json/json.h"
 

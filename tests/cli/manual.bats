@@ -61,11 +61,11 @@ offered() {
 
 @test "fabprep.json(5) has every key, and no other" {
     assert_equal "$(part fabprep.json.5 '.Sh KEYS' | tags | grep -v -- - | sort -u)" "$({
-        keys lib/site/config.c top_keys
-        keys lib/site/config.c override_keys
-        keys lib/site/settings.h FP_SITE_SECTION_KEYS
-        keys lib/site/settings.c topology_keys
-        keys lib/site/expect.c expect_keys
+        keys lib/gather/site/config.c top_keys
+        keys lib/gather/site/config.c override_keys
+        keys lib/gather/site/sections.h FP_SITE_SECTION_KEYS
+        keys lib/gather/site/sections.c topology_keys
+        keys lib/gather/site/expect.c expect_keys
     } | sort -u)"
     assert_equal "$({ part fabprep.json.5 '.Sh RULES' | tags && printf 'id\nwhy\n'; } | sort -u)" \
         "$({ keys lib/rules/check.c file_keys && keys lib/rules/check.c rule_keys; } | sort -u)"

@@ -1,8 +1,8 @@
 /* The site's configuration file. */
 #include "fuzz.h"
 
+#include "gather/site/config.h"
 #include "rules/rules.h"
-#include "site/config.h"
 
 #include <string.h>
 

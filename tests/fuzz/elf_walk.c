@@ -1,9 +1,9 @@
 /* The walk over ELF dependencies. The input is a program and its libraries, with NEXT between. */
 #include "scratch.h"
 
-#include "stack/image.h"
-#include "stack/stack.h"
-#include "stack/system.h"
+#include "facts/stack.h"
+#include "gather/stack/elf.h"
+#include "gather/stack/system.h"
 
 #include <string.h>
 

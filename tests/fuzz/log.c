@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/text.h"
-#include "doctor/log.h"
-#include "doctor/probe.h"
+#include "check/probe.h"
+#include "diagnose/job_log.h"
 #include "json/json.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Patterns of names, and the lines of Slurm's own files. */
 #include "fuzz.h"
 
-#include "site/pattern.h"
-#include "site/slurmconf.h"
+#include "base/pattern.h"
+#include "gather/slurm/slurm_conf.h"
 
 #include <string.h>
 

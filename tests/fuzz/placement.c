@@ -7,9 +7,9 @@
 #include "fuzz.h"
 
 #include "base/text.h"
-#include "picture/picture.h"
+#include "gather/topology/serialize.h"
 #include "place/place.h"
-#include "topology/image.h"
+#include "show/picture.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/idset.h"
 #include "base/text.h"
-#include "plan/wire.h"
+#include "launch/protocol.h"
 
 #include <string.h>
 

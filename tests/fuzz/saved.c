@@ -1,9 +1,9 @@
 /* Saved facts: whatever is accepted must plan and print. */
 #include "fuzz.h"
 
+#include "decide/decide.h"
 #include "facts/saved.h"
-#include "plan/describe.h"
-#include "plan/make.h"
+#include "show/describe.h"
 
 #include <string.h>
 

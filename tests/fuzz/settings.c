@@ -2,10 +2,10 @@
 #include "fuzz.h"
 
 #include "base/text.h"
-#include "stack/libconf.h"
-#include "stack/mca.h"
-#include "stack/script.h"
-#include "stack/words.h"
+#include "base/words.h"
+#include "gather/stack/library_conf.h"
+#include "gather/stack/mca.h"
+#include "gather/stack/script.h"
 
 #include <string.h>
 

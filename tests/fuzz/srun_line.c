@@ -3,9 +3,9 @@
 #include "scratch.h"
 
 #include "base/text.h"
-#include "stack/mca.h"
-#include "submit/step.h"
-#include "submit/submit.h"
+#include "decide/submission.h"
+#include "gather/slurm/submission.h"
+#include "gather/stack/mca.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "suite.h"
 
 #include "base/env.h"
-#include "base/key.h"
+#include "launch/key.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "suite.h"
 
-#include "base/carried.h"
 #include "base/env.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "launch/job_options.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "doctor/lines.h"
-#include "doctor/log.h"
+#include "diagnose/job_log.h"
+#include "diagnose/lines.h"
 #include "json/json.h"
 
 #include <fcntl.h>

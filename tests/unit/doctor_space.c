@@ -1,6 +1,6 @@
 #include "suite.h"
 
-#include "doctor/checkup.h"
+#include "check/doctor.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 #include "rules_scene.h"
 
 #include "base/text.h"
-#include "node/rails.h"
+#include "facts/rails.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "suite.h"
 
+#include "base/pattern.h"
+#include "gather/site/config.h"
 #include "rules/rules.h"
-#include "site/config.h"
-#include "site/pattern.h"
 
 #include <stdlib.h>
 #include <string.h>

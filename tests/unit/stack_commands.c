@@ -1,13 +1,13 @@
 #include "suite.h"
 
 #include "base/text.h"
-#include "stack/command.h"
-#include "stack/libconf.h"
-#include "stack/loader.h"
-#include "stack/mca.h"
-#include "stack/script.h"
-#include "stack/system.h"
-#include "stack/words.h"
+#include "base/words.h"
+#include "gather/stack/command.h"
+#include "gather/stack/library_conf.h"
+#include "gather/stack/loader.h"
+#include "gather/stack/mca.h"
+#include "gather/stack/script.h"
+#include "gather/stack/system.h"
 
 #include <stdint.h>
 #include <string.h>

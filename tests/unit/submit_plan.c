@@ -1,11 +1,11 @@
 #include "suite.h"
 
 #include "base/text.h"
-#include "stack/words.h"
-#include "submit/farm.h"
-#include "submit/step.h"
-#include "submit/submit.h"
-#include "submit/task_count.h"
+#include "base/words.h"
+#include "decide/submission.h"
+#include "facts/task_count.h"
+#include "gather/slurm/farm.h"
+#include "gather/slurm/submission.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* The node's cache. Only root can make one that is trusted, so some tests need root. */
 #include "suite.h"
 
-#include "topology/cache.h"
-#include "topology/discover.h"
-#include "topology/image.h"
+#include "gather/topology/cache.h"
+#include "gather/topology/discover.h"
+#include "gather/topology/serialize.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,0 +1,92 @@
+#include "facts/facts.h"
+
+#include "facts/rails.h"
+#include "gather/slurm/prologs.h"
+#include "gather/stack/exports.h"
+
+int fp_facts_settle_options(struct fp_facts *facts, struct fp_error *err)
+{
+    const struct {
+        const char *words, *origin;
+    } layers[] = {
+        {facts->site.options, "the site's configuration"},
+        {facts->job.plugin_options, "plugstack.conf"},
+        {facts->job.options, "the options"},
+    };
+    facts->options = (struct fp_options){0};
+    for (size_t i = 0; i < FP_COUNT(layers); i++)
+        if (fp_options_parse(&facts->options, layers[i].words, err) < 0)
+            return fp_fail(err, 0, "in %s: %s", layers[i].origin, err->text);
+    if (facts->site.disabled)
+        facts->options.off = true;
+    return 0;
+}
+
+/* Only the command's program tells these kinds of step from the others. */
+static void settle_kind(struct fp_arena *arena, struct fp_facts *facts)
+{
+    struct fp_job *job = &facts->job;
+    if (facts->stack.is_daemon)
+        fp_job_mark_daemons(arena, job);
+    else if (facts->stack.launcher && job->front_end == FP_FROM_COMMAND)
+        job->kind = FP_STEP_LAUNCHER;
+}
+
+/* Whether a variable may be set for a library that the program does not show. If not, the files of
+ * such libraries stay unopened. */
+static bool may_set_unasked(const struct fp_facts *facts)
+{
+    const struct fp_options *options = &facts->options;
+    return facts->site.env.count || facts->site.rule_texts.count || *options->provider ||
+           options->nic_near || options->lnx == FP_LNX_ON ||
+           facts->node.installed > FP_FABRIC_INFINIBAND;
+}
+
+static bool may_steer_interfaces(const struct fp_facts *facts)
+{
+    if (facts->stack.mpi == FP_MPI_UNKNOWN && !fp_strings_has(&facts->stack.traits, "nccl"))
+        return false;
+    for (size_t i = 0; i < facts->node.netdev_count; i++) {
+        const struct fp_netdev *netdev = &facts->node.netdevs[i];
+        if (netdev->has_address && netdev->kind != FP_NETDEV_LOOPBACK &&
+            !fp_netdev_reaches_nodes(netdev))
+            return true;
+    }
+    return false;
+}
+
+static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thorough)
+{
+    const struct fp_job *job = &facts->job;
+    struct fp_stack *stack = &facts->stack;
+    struct fp_stack_query query = {&job->command, &job->env, job->directory, thorough};
+    bool wary = thorough || may_set_unasked(facts);
+    fp_stack_read_with_choices(arena, &query, wary, stack);
+    settle_kind(arena, facts);
+    if (wary && job->kind == FP_STEP_BATCH && job->command.count)
+        stack->batch_exports = fp_script_exports(arena, job->command.items[0]);
+    if (job->kind == FP_STEP_DAEMONS || (!wary && !may_steer_interfaces(facts)))
+        return;
+    struct fp_strings prologs = fp_later_prologs(arena, facts);
+    fp_stack_read_prologs(arena, &query, &prologs, stack);
+    if (stack->mpi == FP_MPI_OPEN_MPI && stack->kind == FP_PROGRAM_DYNAMIC)
+        fp_stack_read_own_lists(arena, stack);
+}
+
+int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
+                    const struct fp_sources *sources, struct fp_error *err)
+{
+    struct fp_job *job = &facts->job;
+    if (job->command.count && fp_is_daemon_name(job->command.items[0]))
+        fp_job_mark_daemons(arena, job);
+    if (fp_site_read(arena, sources->config, job, &facts->site, err) < 0 ||
+        fp_facts_settle_options(facts, err) < 0)
+        return -1;
+    if (facts->options.off && !sources->thorough)
+        return 0;
+    if (fp_node_read(arena, sources->sysroot, &facts->node, err) < 0)
+        return -1;
+    fp_node_settle(&facts->node, facts->site.cards);
+    read_stack(arena, facts, sources->thorough);
+    return fp_layout_read(arena, facts, sources, err);
+}

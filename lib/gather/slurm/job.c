@@ -1,0 +1,230 @@
+#include "facts/job.h"
+
+#include "base/text.h"
+#include "launch/job_options.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static const char *const kinds[] = {"tasks", "batch", "interactive", "daemons", "launcher", NULL};
+static const char *const front_ends[] = {"command", "plugin", "task-prolog", NULL};
+
+static const struct fp_field id_fields[] = {
+    FP_FIELD(fp_step_id, uid, UINT32),
+    FP_FIELD(fp_step_id, job, UINT32),
+    FP_FIELD(fp_step_id, restarts, UINT32),
+    FP_FIELD(fp_step_id, step, UINT32),
+    {0},
+};
+
+static const struct fp_field cpu_fields[] = {
+    FP_FIELD(fp_slurm_cpus, step_cores, STRING),
+    FP_FIELD(fp_slurm_cpus, job_cores, STRING),
+    FP_FIELD(fp_slurm_cpus, cpu_count, INT),
+    FP_FIELD(fp_slurm_cpus, cpus_per_task, INT),
+    FP_FIELD(fp_slurm_cpus, asked_cpu_bind, STRING),
+    FP_FIELD(fp_slurm_cpus, asked_mem_bind, STRING),
+    {0},
+};
+
+/* The account, the directory and the command are left out: no plan needs them once the other facts
+ * are gathered, and a saved file is meant for public reports. */
+const struct fp_field fp_job_fields[] = {
+    FP_ENUM_FIELD(fp_job, front_end, front_ends),
+    FP_ENUM_FIELD(fp_job, kind, kinds),
+    FP_FIELD(fp_job, in_slurm, BOOL),
+    FP_FIELD(fp_job, slurm_version, STRING),
+    FP_FIELD(fp_job, cluster, STRING),
+    FP_FIELD(fp_job, partition, STRING),
+    FP_FIELD(fp_job, node_name, STRING),
+    FP_STRUCT_FIELD(fp_job, id, id_fields),
+    FP_FIELD(fp_job, inherited_key, STRING),
+    FP_FIELD(fp_job, nodes, INT),
+    FP_FIELD(fp_job, total_ranks, INT),
+    FP_FIELD(fp_job, most_ranks, INT),
+    FP_FIELD(fp_job, ranks, INT),
+    FP_FIELD(fp_job, local_rank, INT),
+    FP_FIELD(fp_job, first_node, BOOL),
+    FP_FIELD(fp_job, first_of_component, BOOL),
+    FP_FIELD(fp_job, on_all_nodes, BOOL),
+    FP_STRUCT_FIELD(fp_job, cpus, cpu_fields),
+    FP_FIELD(fp_job, memlock, LONG),
+    FP_FIELD(fp_job, memlock_hard, LONG),
+    FP_FIELD(fp_job, plugin_options, STRING),
+    FP_FIELD(fp_job, options, STRING),
+    FP_FIELD(fp_job, env, ENV),
+    {0},
+};
+
+static int positive(const struct fp_env *env, const char *name, int fallback)
+{
+    long long number = fp_env_number(env, name, INT_MAX, 0);
+    return number ? (int)number : fallback;
+}
+
+/* Reads a list such as "4(x2),3". */
+static void read_ranks_per_node(struct fp_job *job, const char *list, long long node)
+{
+    while (list) {
+        char *end;
+        long ranks = strtol(list, &end, 10);
+        long nodes = fp_starts_with(end, "(x") ? strtol(end + 2, &end, 10) : 1;
+        if (ranks < 1 || ranks > FP_RANKS_MAX || nodes < 1 || nodes > INT_MAX)
+            return;
+        if (ranks > job->most_ranks)
+            job->most_ranks = (int)ranks;
+        if (node >= 0 && node < nodes)
+            job->ranks = (int)ranks;
+        node -= nodes;
+        list = strchr(end, ',');
+        list = list ? list + 1 : NULL;
+    }
+}
+
+static int ranks_if_full(const struct fp_job *job)
+{
+    long long total = (long long)job->nodes * job->most_ranks;
+    return total < INT_MAX ? (int)total : INT_MAX;
+}
+
+void fp_job_resize(struct fp_job *job, int nodes, int ranks)
+{
+    if (nodes)
+        job->nodes = nodes;
+    if (ranks)
+        job->ranks = job->most_ranks = ranks;
+    if (nodes || ranks)
+        job->total_ranks = ranks_if_full(job);
+    if (job->local_rank >= job->ranks)
+        job->local_rank = -1;
+}
+
+void fp_job_add_options(struct fp_arena *arena, struct fp_job *job, const char *words)
+{
+    if (fp_is_set(words))
+        job->options = job->options ? fp_format(arena, "%s,%s", job->options, words) : words;
+}
+
+/* A rank that mpirun started has the Slurm variables of its daemon, and is not that task. */
+static bool is_rank_of_launcher(const struct fp_env *env)
+{
+    return fp_env_get(env, "OMPI_COMM_WORLD_LOCAL_RANK") ||
+           (fp_env_get(env, "MPI_LOCALRANKID") && !fp_env_get(env, "SLURM_MPI_TYPE"));
+}
+
+static void read_counts(struct fp_job *job)
+{
+    const struct fp_env *env = &job->env;
+    bool is_step = job->id.step < FP_STEP_FIRST_SPECIAL;
+    long long node = is_step ? fp_env_number(env, "SLURM_NODEID", INT_MAX, 0) : 0;
+    job->first_node = job->first_of_component = node == 0;
+    job->nodes = positive(env, is_step ? "SLURM_STEP_NUM_NODES" : "SLURM_JOB_NUM_NODES", 1);
+    read_ranks_per_node(
+        job, fp_env_get(env, is_step ? "SLURM_STEP_TASKS_PER_NODE" : "SLURM_TASKS_PER_NODE"), node);
+    job->total_ranks =
+        positive(env, is_step ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS", ranks_if_full(job));
+    if (is_step && !is_rank_of_launcher(env))
+        job->local_rank = (int)fp_env_number(env, "SLURM_LOCALID", job->ranks - 1, -1);
+    job->on_all_nodes = !is_step || fp_equal(fp_env_get(env, "SLURM_STEP_NODELIST"),
+                                             fp_env_get(env, "SLURM_JOB_NODELIST"));
+}
+
+/* A job submitted from a step inherits that step's SLURM_STEP_ID, so the plugin's mark comes first.
+ */
+static uint32_t find_step(const struct fp_env *env, uint32_t job)
+{
+    long long step = fp_env_number(env, "SLURM_STEP_ID", UINT32_MAX, FP_STEP_ID_BATCH);
+    const char *mark = fp_env_get(env, FP_HANDLED_VARIABLE);
+    char *end;
+    if (mark && strtoul(mark, &end, 10) == job && *end == '.')
+        fp_parse_number(end + 1, 0, UINT32_MAX, &step);
+    return (uint32_t)step;
+}
+
+enum fp_step_kind fp_step_kind_of(uint32_t step)
+{
+    if (step < FP_STEP_FIRST_SPECIAL)
+        return FP_STEP_TASKS;
+    return step == FP_STEP_ID_INTERACTIVE ? FP_STEP_INTERACTIVE : FP_STEP_BATCH;
+}
+
+static void read_slurm(struct fp_job *job, uint32_t step)
+{
+    const struct fp_env *env = &job->env;
+    job->id.restarts = (uint32_t)fp_env_number(env, "SLURM_RESTART_COUNT", UINT32_MAX, 0);
+    job->id.step = step == FP_STEP_UNKNOWN ? find_step(env, job->id.job) : step;
+    job->kind = fp_step_kind_of(job->id.step);
+    job->partition = fp_env_get(env, "SLURM_JOB_PARTITION");
+    job->account = fp_env_get(env, "SLURM_JOB_ACCOUNT");
+    job->node_name = fp_env_get(env, "SLURMD_NODENAME");
+    read_counts(job);
+}
+
+static long long as_limit(unsigned long long bytes)
+{
+    return bytes > LLONG_MAX ? -1 : (long long)bytes;
+}
+
+/* Slurm applies SLURM_RLIMIT_MEMLOCK after the hooks and the TaskProlog, and then removes it. */
+static void read_memlock(struct fp_job *job)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    (void)getrlimit(RLIMIT_MEMLOCK, &limit);
+    const char *coming = fp_env_get(&job->env, "SLURM_RLIMIT_MEMLOCK");
+    if (fp_is_set(coming))
+        limit.rlim_cur = strtoull(coming + (*coming == 'U'), NULL, 10);
+    job->memlock = as_limit(limit.rlim_cur < limit.rlim_max ? limit.rlim_cur : limit.rlim_max);
+    job->memlock_hard = as_limit(limit.rlim_max);
+}
+
+static void read_place(struct fp_arena *arena, struct fp_job *job)
+{
+    char text[PATH_MAX] = "";
+    if (!job->node_name && gethostname(text, sizeof text - 1) == 0)
+        job->node_name = fp_strndup(arena, text, strcspn(text, "."));
+    job->directory = fp_strdup(arena, getcwd(text, sizeof text) ? text : "/");
+}
+
+void fp_job_from_environment(struct fp_arena *arena, char *const *entries, uint32_t step,
+                             struct fp_job *job)
+{
+    *job = (struct fp_job){
+        .slurm_version = *FP_SLURM_VERSION ? FP_SLURM_VERSION : NULL,
+        .id = {.uid = getuid()},
+        .nodes = 1,
+        .total_ranks = 1,
+        .most_ranks = 1,
+        .ranks = 1,
+        .local_rank = -1,
+        .first_node = true,
+        .first_of_component = true,
+        .on_all_nodes = true,
+        .inherited = fp_env_from_entries(arena, entries),
+    };
+    job->env = fp_env_copy(arena, &job->inherited);
+    struct fp_env_access access = fp_env_access(arena, &job->env);
+    fp_owned_undo(&access);
+    struct fp_options_text options = fp_carried_options(&access);
+    job->options = *options.text ? fp_strdup(arena, options.text) : NULL;
+    job->plugin_options = fp_env_get(&job->env, FP_CARRIED_PLUGIN);
+    job->config = fp_env_get(&job->env, FP_CARRIED_CONFIG);
+    job->cpus.asked_cpu_bind = fp_env_get(&job->env, FP_CARRIED_BINDING);
+    job->cluster = fp_env_get(&job->env, "SLURM_CLUSTER_NAME");
+    job->id.job = (uint32_t)fp_env_number(&job->env, "SLURM_JOB_ID", UINT32_MAX, 0);
+    job->in_slurm = job->id.job != 0;
+    if (job->in_slurm)
+        read_slurm(job, step);
+    read_memlock(job);
+    read_place(arena, job);
+}
+
+void fp_job_mark_daemons(struct fp_arena *arena, struct fp_job *job)
+{
+    job->kind = FP_STEP_DAEMONS;
+    job->env = fp_env_copy(arena, &job->inherited);
+    struct fp_env_access access = fp_env_access(arena, &job->env);
+    fp_owned_redo(&access);
+}

@@ -1,0 +1,48 @@
+/* Programs and libraries on disk. Each path is opened once, since every node of a job asks the same
+ * file server at the same moment. */
+#ifndef FABPREP_GATHER_STACK_FILES_H
+#define FABPREP_GATHER_STACK_FILES_H
+
+#include "base/table.h"
+#include "gather/stack/elf.h"
+
+#include <sys/types.h>
+
+struct fp_file {
+    const char *path;
+    char *bytes; /* NULL if it is absent, unreadable, empty or no regular file */
+    size_t size;
+    dev_t device;
+    ino_t inode;
+    const struct fp_image *image; /* NULL unless this machine's loader could use it */
+    const char *real_path;        /* once fp_file_real_path has been asked */
+};
+
+/* Start it as {.arena = ...}. */
+struct fp_files {
+    struct fp_arena *arena;
+    struct fp_table by_path, folders;
+    size_t mapped;
+};
+
+/* Never returns NULL, and never waits for a FIFO or a device. `path` is not copied. */
+struct fp_file *fp_file_open(struct fp_files *files, const char *path);
+
+/* The file's path without symbolic links. */
+const char *fp_file_real_path(struct fp_files *files, struct fp_file *file);
+
+bool fp_file_same(const struct fp_file *file, const struct fp_file *other);
+
+bool fp_folder_exists(struct fp_files *files, const char *path);
+
+/* Returns the names in `folder` that begin with `prefix` and end with `suffix`, in no order. */
+struct fp_strings fp_folder_list(struct fp_arena *arena, const char *folder, const char *prefix,
+                                 const char *suffix);
+
+/* `path` up to its last slash, or "." if it has none. */
+const char *fp_folder_of(struct fp_arena *arena, const char *path);
+
+/* `path` as seen from `folder`, which may be NULL for the current one. */
+const char *fp_path_from(struct fp_arena *arena, const char *folder, const char *path);
+
+#endif

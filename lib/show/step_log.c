@@ -1,0 +1,217 @@
+/* The log line: one JSON object for each step. */
+#include "facts/site.h"
+
+#include "base/log_sink.h"
+#include "base/text.h"
+#include "facts/facts.h"
+#include "gather/slurm/submission.h"
+#include "plan/plan.h"
+#include "json/json.h"
+
+#include <string.h>
+#include <syslog.h>
+#include <time.h>
+
+#define TEXT_MAX 400
+
+/* A user's text is cut short and loses its control characters, since people read logs on terminals.
+ */
+static void add_text(struct json_object *object, const char *key, const char *text)
+{
+    char copy[TEXT_MAX];
+    (void)snprintf(copy, sizeof copy, "%s", text ? text : "");
+    fp_json_add_string(object, key, text ? fp_make_printable(copy) : NULL);
+}
+
+static void add_known(struct json_object *object, const char *key, const char *text)
+{
+    if (text)
+        add_text(object, key, text);
+}
+
+static void add_number(struct json_object *object, const char *key, long long number)
+{
+    json_object_object_add(object, key, json_object_new_int64(number));
+}
+
+static struct json_object *start_line(const char *event, const char *node)
+{
+    struct json_object *line = json_object_new_object();
+    add_number(line, "version", FP_LOG_VERSION);
+    add_number(line, "time", time(NULL));
+    add_text(line, "event", event);
+    add_known(line, "node", node);
+    return line;
+}
+
+static struct json_object *start_job_line(const char *event, const struct fp_job *job)
+{
+    static const char *const front_ends[] = {[FP_FROM_COMMAND] = "command",
+                                             [FP_FROM_PLUGIN] = "plugin",
+                                             [FP_FROM_TASK_PROLOG] = "task-prolog"};
+    struct json_object *line = start_line(event, job->node_name);
+    char number[16];
+    (void)snprintf(number, sizeof number, "%u", job->id.step);
+    add_number(line, "job", job->id.job);
+    add_text(line, "step",
+             job->id.step == FP_STEP_ID_BATCH         ? "batch"
+             : job->id.step == FP_STEP_ID_INTERACTIVE ? "interactive"
+                                                      : number);
+    add_number(line, "uid", job->id.uid);
+    add_known(line, "partition", job->partition);
+    add_known(line, "account", job->account);
+    add_number(line, "nodes", job->nodes);
+    add_number(line, "ranks", job->total_ranks);
+    add_text(line, "by", front_ends[job->front_end]);
+    return line;
+}
+
+/* The --mpi type that fabprep chose in srun, or under `observe` would have. */
+static const char *chosen_mpi_type(const struct fp_job *job)
+{
+    const char *note = fp_env_get(&job->inherited, FP_MPI_ORIGIN_VARIABLE);
+    bool is_ours = fp_starts_with(note, "chosen:") || fp_starts_with(note, "observed:");
+    return is_ours && job->kind == FP_STEP_TASKS ? strchr(note, ':') + 1 : NULL;
+}
+
+static struct json_object *stack_json(const struct fp_stack *stack)
+{
+    struct json_object *object = json_object_new_object();
+    add_known(object, "program", stack->program);
+    add_text(object, "mpi", fp_mpi_names[stack->mpi]);
+    add_known(object, "mpi_version", stack->libmpi.version);
+    add_known(object, "libfabric", stack->libfabric.version);
+    return object;
+}
+
+static void add_settings(struct json_object *env, struct fp_strings *rules,
+                         const struct fp_plan *plan, const struct fp_settings *settings)
+{
+    for (size_t i = 0; i < settings->count; i++) {
+        add_text(env, settings->items[i].name, settings->items[i].value);
+        if (settings->items[i].rule)
+            fp_strings_add_once(plan->arena, rules, settings->items[i].rule);
+    }
+}
+
+/* The first local rank stands for them all. */
+static void add_changes(struct json_object *line, const struct fp_plan *plan)
+{
+    struct json_object *env = json_object_new_object();
+    struct fp_strings rules = {0};
+    add_settings(env, &rules, plan, &plan->env);
+    if (plan->rank_count)
+        add_settings(env, &rules, plan, &plan->ranks[0].env);
+    json_object_object_add(line, "rules", fp_json_strings(&rules));
+    json_object_object_add(line, "env", env);
+    json_object_object_add(line, "bound", json_object_new_boolean(fp_plan_is_bound(plan)));
+    if (fp_plan_is_bound(plan))
+        add_known(line, "placement", plan->placement);
+}
+
+static bool is_fault_of_node(const struct fp_finding *finding)
+{
+    return finding->scope == FP_ONCE_PER_NODE && finding->severity > FP_INFO;
+}
+
+/* Returns the syslog priority that they call for. */
+static int add_findings(struct json_object *line, const struct fp_plan *plan, bool of_node_only)
+{
+    struct json_object *list = json_object_new_array();
+    int priority = LOG_INFO;
+    for (size_t i = 0; i < plan->finding_count; i++) {
+        const struct fp_finding *finding = &plan->findings[i];
+        if (of_node_only && !is_fault_of_node(finding))
+            continue;
+        struct json_object *item = json_object_new_object();
+        add_text(item, "id", finding->id);
+        add_text(item, "severity", fp_severity_name(finding->severity));
+        add_text(item, "message", finding->message);
+        json_object_array_add(list, item);
+        if (finding->severity > FP_INFO && finding->scope != FP_ON_REQUEST)
+            priority = LOG_WARNING;
+    }
+    json_object_object_add(line, "findings", list);
+    return priority;
+}
+
+/* Drops the bulkiest parts until the line fits, so that it stays whole JSON. */
+static const char *fitting_text(struct json_object *line)
+{
+    static const char *const bulky[] = {"env", "findings", "rules", "stack", "placement"};
+    for (size_t i = 0;; i++) {
+        const char *text = json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE);
+        if (strlen(text) <= FP_LOG_LINE_MAX || i == FP_COUNT(bulky))
+            return text;
+        json_object_object_del(line, bulky[i]);
+        json_object_object_add(line, "shortened", json_object_new_boolean(true));
+    }
+}
+
+static void finish_line(const char *destination, int priority, struct json_object *line)
+{
+    const char *text = fitting_text(line);
+    if (!fp_starts_with(destination, "/") || !fp_log_to_file(destination, text))
+        fp_log_to_syslog(priority, text);
+    json_object_put(line);
+}
+
+static bool is_silent(const struct fp_site *site)
+{
+    return site->disabled || fp_equal(site->log, "off");
+}
+
+static bool has_fault_of_node(const struct fp_plan *plan)
+{
+    for (size_t i = 0; i < plan->finding_count; i++)
+        if (is_fault_of_node(&plan->findings[i]))
+            return true;
+    return false;
+}
+
+/* The plugin plans once on each node, but a TaskProlog once for each task. */
+static bool speaks_for_node(const struct fp_job *job)
+{
+    return job->front_end != FP_FROM_TASK_PROLOG || job->local_rank <= 0;
+}
+
+void fp_site_log_step(const struct fp_facts *facts, const struct fp_plan *plan, double elapsed_ms)
+{
+    const struct fp_job *job = &facts->job;
+    if (is_silent(&facts->site) || plan->options.off || !speaks_for_node(job) ||
+        (!job->first_node && !has_fault_of_node(plan)))
+        return;
+    struct json_object *line = start_job_line(job->first_node ? "step" : "node", job);
+    add_text(line, "fabric", fp_fabric_names[facts->node.fabric]);
+    if (job->first_node) {
+        json_object_object_add(line, "observe", json_object_new_boolean(plan->options.observe));
+        json_object_object_add(line, "stack", stack_json(&facts->stack));
+        add_known(line, "mpi_type", chosen_mpi_type(job));
+        add_changes(line, plan);
+    }
+    int priority = add_findings(line, plan, !job->first_node);
+    const char *elapsed = fp_format(plan->arena, "%.2f", elapsed_ms);
+    json_object_object_add(line, "ms", json_object_new_double_s(elapsed_ms, elapsed));
+    finish_line(facts->site.log, priority, line);
+}
+
+void fp_site_log_failure(const struct fp_facts *facts, const char *cause)
+{
+    if (is_silent(&facts->site) || !speaks_for_node(&facts->job))
+        return;
+    struct json_object *line = start_job_line("failure", &facts->job);
+    add_text(line, "cause", cause);
+    finish_line(facts->site.log, LOG_WARNING, line);
+}
+
+void fp_site_log_node(const struct fp_site *site, const char *event, const char *node,
+                      const char *job, const struct fp_plan *findings)
+{
+    if (is_silent(site))
+        return;
+    struct json_object *line = start_line(event, node);
+    long long job_id;
+    if (fp_parse_number(job, 0, UINT32_MAX, &job_id))
+        add_number(line, "job", job_id);
+    finish_line(NULL, add_findings(line, findings, false), line);
+}
