@@ -117,7 +117,7 @@ static int gather(struct fp_arena *arena, const struct request *request, struct 
 
 /* Without --ranks, a map is filled, and a job has its own count. */
 static int count_ranks(struct fp_arena *arena, const struct request *request,
-                       const struct fp_facts *facts, struct fp_seat usable)
+                       const struct fp_facts *facts, struct fp_cpu_list usable)
 {
     if (request->ranks)
         return request->ranks;
@@ -131,9 +131,10 @@ static struct fp_plan *place(struct fp_arena *arena, const struct request *reque
                              const struct fp_facts *facts, struct fp_error *err)
 {
     const struct fp_options *options = &facts->options;
-    struct fp_seat usable = fp_seat_of(arena, &facts->layout, &facts->layout.affinity, false);
+    struct fp_cpu_list usable =
+        fp_cpu_list_of(arena, &facts->layout, &facts->layout.affinity, false);
     if (!usable.count) {
-        bool reserved = fp_seat_of(arena, &facts->layout, &facts->layout.affinity, true).count;
+        bool reserved = fp_cpu_list_of(arena, &facts->layout, &facts->layout.affinity, true).count;
         fp_fail(err, 0, "no allowed CPU is left: %s",
                 reserved ? "the site keeps them all back"
                          : "the topology has none of those listed");
@@ -142,7 +143,7 @@ static struct fp_plan *place(struct fp_arena *arena, const struct request *reque
     struct fp_intent intent = fp_intent_of(arena, facts);
     if (request->threads || request->cores || facts->layout.imagined)
         intent.cpus_per_task = request->threads;
-    struct fp_wish wish = {
+    struct fp_bind_request binding = {
         .mode = options->bind,
         .map = options->map,
         .ranks = count_ranks(arena, request, facts, usable),
@@ -151,10 +152,10 @@ static struct fp_plan *place(struct fp_arena *arena, const struct request *reque
         .least_cores = intent.openmp_threads,
         .near_gpus = options->gpu_near,
     };
-    struct fp_plan *plan = fp_plan_new(arena, options, (size_t)wish.ranks);
+    struct fp_plan *plan = fp_plan_new(arena, options, (size_t)binding.ranks);
     struct fp_error cause;
     if (options->bind == FP_BIND_OFF ||
-        fp_place_ranks(facts, &intent, usable, &wish, plan, &cause) == 0)
+        fp_place_ranks(facts, &intent, usable, &binding, plan, &cause) == 0)
         return plan;
     char value[FP_OPTION_VALUE_MAX];
     fp_fail(err, 0, "bind=%s does not fit: %s", fp_option_value(options, FP_OPTION_BIND, value),

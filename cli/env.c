@@ -99,7 +99,7 @@ static struct fp_settings find_changes(const struct fp_plan *plan, const struct 
     for (size_t i = 0; i < after->count; i++) {
         const struct fp_variable *item = &after->items[i];
         if (!fp_equal(fp_env_get(before, item->name), item->value) ||
-            fp_settings_find(&plan->env, item->name) || fp_equal(item->name, FP_OWNED_VARIABLE))
+            fp_settings_find(&plan->env, item->name) || fp_equal(item->name, FP_VAR_UNDO_LOG))
             add_change(plan, &changes, item->name, item->value);
     }
     return changes;

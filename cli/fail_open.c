@@ -87,7 +87,7 @@ static void give_key(struct fp_arena *arena, const struct cli_request *request, 
     cli_choose_key(request, is_launcher, options, job);
     if (job->inherited_key && fp_fallback_has_key(options))
         return;
-    fp_owned_undo(&access);
+    fp_undo(&access);
     fp_fallback_set_key(&access, job->id, options);
 }
 

@@ -125,7 +125,7 @@ static int run(struct fp_arena *arena, int argc, char **argv)
         fp_env_set(arena, &env, "SLURM_CONF", slurm_conf);
     const char *slurm_version = setup.path ? fp_installed_slurm_version(arena, &env) : NULL;
     struct fp_plan *report = fp_plan_new(arena, &(struct fp_options){0}, 0);
-    fp_audit_setup(&setup, slurm_version, report);
+    fp_check_setup(&setup, slurm_version, report);
     (json ? print_json : print_text)(&setup, slurm_version, report);
     return fp_plan_has_error(report) ? CLI_FAULT : CLI_OK;
 }

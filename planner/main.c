@@ -55,13 +55,14 @@ static void reply_site_options(struct fp_arena *arena, const struct fp_site *sit
                                      fp_option_value(&options, deciding[i], value)));
     }
     if (words.count)
-        fp_reply_add(stdout, FP_REPLY_SET, "%s=%s", FP_CARRIED_SITE, fp_join(arena, &words, ","));
+        fp_reply_add(stdout, FP_REPLY_SET, "%s=%s", FP_VAR_SITE_OPTIONS,
+                     fp_join(arena, &words, ","));
 }
 
 /* The step's log line is written on a node, which cannot tell what srun would have chosen. */
 static void reply_observed_type(const struct fp_plan *plan)
 {
-    const struct fp_setting *note = fp_settings_find(&plan->env, FP_MPI_ORIGIN_VARIABLE);
+    const struct fp_setting *note = fp_settings_find(&plan->env, FP_VAR_MPI_ORIGIN);
     if (note && fp_starts_with(note->value, "chosen:"))
         fp_reply_add(stdout, FP_REPLY_SET, "%s=observed:%s", note->name,
                      note->value + strlen("chosen:"));

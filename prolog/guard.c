@@ -46,7 +46,7 @@ int run_guarded(char *role)
         .output_size = sizeof output,
     };
     if (fp_child_run(&child, &err) < 0) {
-        complain(role, err.text);
+        log_failure(role, err.text);
         printf("fabprep: %s\n", err.text);
     }
     (void)fputs(output, stdout);

@@ -19,7 +19,7 @@ static const char *plain(char *copy, size_t size, const char *text)
     return copy;
 }
 
-void complain(const char *program, const char *cause)
+void log_failure(const char *program, const char *cause)
 {
     char line[1024], node[80], text[400];
     long long job = 0;

@@ -3,6 +3,6 @@
 #define FABPREP_PROLOG_LOG_FAILURE_H
 
 /* It goes to syslog, since only the helper reads the configuration. */
-void complain(const char *program, const char *cause);
+void log_failure(const char *program, const char *cause);
 
 #endif

@@ -71,7 +71,7 @@ static bool fail_open(const struct task *task, const char *cause, bool is_logged
     if (task->rank > 0 || task->options.off)
         return !stops;
     if (!is_logged)
-        complain("task-prolog", cause);
+        log_failure("task-prolog", cause);
     char line[1024];
     (void)snprintf(line, sizeof line, "fabprep: cannot plan this step: %s. %s.", cause,
                    fp_fallback_outcome(&task->options));
@@ -127,7 +127,7 @@ static const char *mark_for(uint32_t job, uint32_t step)
 
 static bool is_handled(uint32_t job, uint32_t step)
 {
-    return fp_equal(getenv(FP_HANDLED_VARIABLE), mark_for(job, step));
+    return fp_equal(getenv(FP_VAR_STEP), mark_for(job, step));
 }
 
 /* Returns whether the task may go on. */
@@ -150,13 +150,13 @@ static bool prepare_task(uint32_t job)
     bool may_go_on = true;
     if (lstat(FP_CONFIG_DIR "/" FP_KILL_SWITCH_NAME, &status) == 0 ||
         (task.options.off && !task.options.show))
-        fp_owned_settle(&env, task.is_daemon);
+        fp_undo_or_redo(&env, task.is_daemon);
     else
         may_go_on =
             ask_planner(&task, &err) == 0 ? apply_plan(&task) : give_key_alone(&task, err.text);
     /* Where the variables mislead, `fabprep exec` goes by the mark. */
-    if (task.step != task_claimed_step() || getenv(FP_HANDLED_VARIABLE))
-        set_variable(NULL, FP_HANDLED_VARIABLE, mark_for(job, task.step));
+    if (task.step != task_claimed_step() || getenv(FP_VAR_STEP))
+        set_variable(NULL, FP_VAR_STEP, mark_for(job, task.step));
     return may_go_on;
 }
 

@@ -67,8 +67,7 @@ bool task_is_daemon(void)
 {
     uint32_t tasks = 0, nodes = 0, job_nodes = 0;
     if (!task_number("SLURM_STEP_NUM_TASKS", &tasks) ||
-        !task_number("SLURM_STEP_NUM_NODES", &nodes) || tasks != nodes ||
-        !getenv(FP_OWNED_VARIABLE))
+        !task_number("SLURM_STEP_NUM_NODES", &nodes) || tasks != nodes || !getenv(FP_VAR_UNDO_LOG))
         return false;
     if (getenv("SLURM_EXTERNAL_LAUNCHER") || getenv("I_MPI_MPIRUN"))
         return true;

@@ -137,12 +137,12 @@ static bool starts_daemons(void)
 static void take_back_from_command(void)
 {
     if (!starts_daemons())
-        fp_owned_undo(&own_env);
-    const char *note = getenv(FP_MPI_ORIGIN_VARIABLE);
+        fp_undo(&own_env);
+    const char *note = getenv(FP_VAR_MPI_ORIGIN);
     if (fp_starts_with(note, "chosen:") &&
         fp_starts_with(getenv("SLURM_MPI_TYPE"), note + strlen("chosen:")))
         unsetenv("SLURM_MPI_TYPE");
-    unsetenv(FP_MPI_ORIGIN_VARIABLE);
+    unsetenv(FP_VAR_MPI_ORIGIN);
 }
 
 /* srun's flags are not parsed yet, so any mention of one leaves the matter to the planner. */
@@ -156,7 +156,7 @@ static bool surely_off(const struct settings *settings)
 }
 
 /* A failure is silent here: the command goes on as without fabprep, and the nodes will warn. */
-static void mend(const struct settings *settings, spank_t spank)
+static void plan_command(const struct settings *settings, spank_t spank)
 {
     static char reply[REPLY_BYTES];
     bool answered = !settings->disabled && !settings->broken && !surely_off(settings) &&
@@ -179,24 +179,24 @@ static void mend(const struct settings *settings, spank_t spank)
 
 void command_start(const struct settings *settings, spank_t spank)
 {
-    unsetenv(FP_CARRIED_FLAGS);
-    unsetenv(FP_CARRIED_SITE);
-    unsetenv(FP_SRUN_FLAGS_VARIABLE);
-    unsetenv(FP_CONTAINER_VARIABLE);
-    if (getenv(FP_CARRIED_JOB)) {
+    unsetenv(FP_VAR_FLAG_OPTIONS);
+    unsetenv(FP_VAR_SITE_OPTIONS);
+    unsetenv(FP_VAR_SRUN_FLAGS);
+    unsetenv(FP_VAR_CONTAINER);
+    if (getenv(FP_VAR_JOB_OPTIONS)) {
         /* Slurm would present the job's flags again, as if they were this command's. */
         unsetenv(SLURMS_COPY "fabprep");
         unsetenv(SLURMS_COPY "spank");
     }
     if (spank_context() == S_CTX_ALLOCATOR) {
         /* A new job starts afresh. */
-        unsetenv(FP_CARRIED_JOB);
-        unsetenv(FP_CARRIED_SEEN);
-        unsetenv(FP_HANDLED_VARIABLE);
-        fp_owned_undo(&own_env);
+        unsetenv(FP_VAR_JOB_OPTIONS);
+        unsetenv(FP_VAR_SEEN_OPTIONS);
+        unsetenv(FP_VAR_STEP);
+        fp_undo(&own_env);
         return;
     }
-    mend(settings, spank);
+    plan_command(settings, spank);
 }
 
 void command_after_options(const struct settings *settings, spank_t spank)
@@ -205,18 +205,18 @@ void command_after_options(const struct settings *settings, spank_t spank)
     if (owns_kill_option)
         unsetenv(FP_KILL_VARIABLE);
     if (*flags.text)
-        setenv(FP_CARRIED_FLAGS, flags.text, 1);
+        setenv(FP_VAR_FLAG_OPTIONS, flags.text, 1);
     /* sbatch's flags are added in the batch step, after any --export=FABPREP_OPTIONS=... */
-    fp_carried_settle(&own_env, fp_equal(command_name(), "salloc"));
+    fp_job_options_pass_on(&own_env, fp_equal(command_name(), "salloc"));
     if (!settings->disabled) {
         refuse_if_bad(getenv(FP_OPTIONS_VARIABLE), FP_OPTIONS_VARIABLE);
-        refuse_if_bad(fp_carried_options(&own_env).text, "the options");
+        refuse_if_bad(fp_job_options(&own_env).text, "the options");
         /* Slurm would let the variable, which is carried by now, hide the exported one. */
         if (check_exported_options()) {
             unsetenv(FP_OPTIONS_VARIABLE);
-            unsetenv(FP_CARRIED_SEEN);
+            unsetenv(FP_VAR_SEEN_OPTIONS);
         }
     }
     if (spank_context() == S_CTX_ALLOCATOR)
-        mend(settings, spank);
+        plan_command(settings, spank);
 }

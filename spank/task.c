@@ -101,7 +101,7 @@ static bool surely_off(const struct settings *settings, const struct task *task)
 {
     struct fp_options options = {0};
     fp_options_parse(&options, settings->options.text, NULL);
-    fp_options_parse(&options, fp_carried_options(&task->env).text, NULL);
+    fp_options_parse(&options, fp_job_options(&task->env).text, NULL);
     return settings->disabled || (options.off && !options.show);
 }
 
@@ -116,14 +116,14 @@ static void leave_mark(const struct settings *settings, const struct task *task)
     const char *job = get_variable(spank, "SLURM_JOB_ID");
     char mark[32];
     (void)snprintf(mark, sizeof mark, "%.12s.%u", job ? job : "0", task->step);
-    set_variable(spank, FP_HANDLED_VARIABLE, mark);
-    carry(spank, FP_CARRIED_PLUGIN, settings->options.text);
-    carry(spank, FP_CARRIED_CONFIG, settings->config);
-    carry(spank, FP_CARRIED_BINDING,
+    set_variable(spank, FP_VAR_STEP, mark);
+    carry(spank, FP_VAR_PLUGIN_OPTIONS, settings->options.text);
+    carry(spank, FP_VAR_CONFIG, settings->config);
+    carry(spank, FP_VAR_CPU_BIND,
           task->step < FP_STEP_FIRST_SPECIAL ? step_asked_cpu_bind() : NULL);
-    set_variable(spank, FP_CARRIED_SITE, NULL);
+    set_variable(spank, FP_VAR_SITE_OPTIONS, NULL);
     if (task->step == FP_STEP_ID_BATCH)
-        fp_carried_settle(&task->env, true);
+        fp_job_options_pass_on(&task->env, true);
 }
 
 void task_start(const struct settings *settings, spank_t spank)
@@ -133,7 +133,7 @@ void task_start(const struct settings *settings, spank_t spank)
     struct fp_error err;
     const char *reply;
     if (surely_off(settings, &task))
-        fp_owned_settle(&task.env, task.is_daemon);
+        fp_undo_or_redo(&task.env, task.is_daemon);
     else if (step_left_host()) /* whatever is at the planner's path in there is not ours */
         fp_fallback_keys(&task.env, task.step, task.is_daemon, &options);
     else if (settings->broken)

@@ -33,7 +33,7 @@ long long fp_env_number(const struct fp_env *env, const char *name, long long mo
 /* Copies both strings. A NULL `value` removes the variable. */
 void fp_env_set(struct fp_arena *arena, struct fp_env *env, const char *name, const char *value);
 
-/* Returns a view through which base/owned.h reads and changes `env`. */
+/* Returns a view of `env` for code that takes any environment. */
 struct fp_env_access fp_env_access(struct fp_arena *arena, struct fp_env *env);
 
 #endif

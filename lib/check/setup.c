@@ -280,7 +280,7 @@ static void check_scripts(struct fp_plan *report, const struct fp_slurm_setup *s
                      "Slurm does not use fabprep yet");
 }
 
-void fp_audit_setup(const struct fp_slurm_setup *setup, const char *slurm_version,
+void fp_check_setup(const struct fp_slurm_setup *setup, const char *slurm_version,
                     struct fp_plan *report)
 {
     if (!setup->path)

@@ -9,7 +9,7 @@
 const char *fp_installed_slurm_version(struct fp_arena *arena, const struct fp_env *env);
 
 /* Adds a finding to `report` for each fault. `slurm_version` may be NULL. */
-void fp_audit_setup(const struct fp_slurm_setup *setup, const char *slurm_version,
+void fp_check_setup(const struct fp_slurm_setup *setup, const char *slurm_version,
                     struct fp_plan *report);
 
 #endif

@@ -26,14 +26,14 @@ static enum origin origin_of(const struct fp_step_request *request, const char *
     if (!fp_is_set(type))
         return UNSET;
     unsigned family = fp_pmi_of_type(type);
-    const char *note = fp_env_get(request->env, FP_MPI_ORIGIN_VARIABLE);
+    const char *note = fp_env_get(request->env, FP_VAR_MPI_ORIGIN);
     const char *colon = note ? strchr(note, ':') : NULL;
     if (colon && family && family == fp_pmi_of_type(colon + 1))
         return fp_starts_with(note, "chosen:") ? FABPREP : OUTER_STEP;
     long long step = fp_env_number(request->env, "SLURM_STEP_ID", UINT32_MAX, -1);
     if (step == FP_STEP_ID_INTERACTIVE && family == FP_PMI_NONE)
         return OUTER_STEP;
-    bool is_default = family && family == fp_pmi_of_type(request->offer.default_type);
+    bool is_default = family && family == fp_pmi_of_type(request->available.default_type);
     return step >= 0 && !note && is_default ? OUTER_STEP : USER;
 }
 
@@ -41,10 +41,9 @@ static void note_origin(const struct fp_step_request *request, struct fp_plan *p
                         const char *how, const char *type)
 {
     fp_step_change(request, plan,
-                   (struct fp_setting){FP_MPI_ORIGIN_VARIABLE,
-                                       type ? fp_format(plan->arena, "%s:%s", how, type) : NULL,
-                                       "mpi-type", "an inner srun must not take it for a wish",
-                                       NULL});
+                   (struct fp_setting){
+                       FP_VAR_MPI_ORIGIN, type ? fp_format(plan->arena, "%s:%s", how, type) : NULL,
+                       "mpi-type", "an inner srun must not take it for a wish", NULL});
 }
 
 /* Slurm's pmi2 plugin joins components only in a heterogeneous job. In a plain one they hang. */
@@ -63,7 +62,7 @@ static void check_users_type(const struct fp_step_request *request, const char *
     bool meant_apart =
         fp_pmi_of_type(type) == FP_PMI_NONE && (request->farm || !(spoken & able_to_join(request)));
     if (spoken && !request->lone_task && !meant_apart)
-        fp_pmi_report_wrong_type(&request->stacks[0], &request->offer, type, by_flag, plan);
+        fp_pmi_report_wrong_type(&request->stacks[0], &request->available, type, by_flag, plan);
 }
 
 static void set_type(const struct fp_step_request *request, const char *type, const char *why,
@@ -89,17 +88,17 @@ static void choose(const struct fp_step_request *request, const char *current, s
     unsigned spoken = spoken_by_all(request);
     if (!spoken || spoken == FP_PMI_ANY || (fp_pmi_of_type(current) & spoken))
         return;
-    const char *type = fp_pmi_choose(spoken & able_to_join(request), &request->offer);
+    const char *type = fp_pmi_choose(spoken & able_to_join(request), &request->available);
     if (request->lone_task)
         choose_for_lone_task(request, current, type, plan);
-    else if (!type && fp_pmi_choose(spoken, &request->offer))
+    else if (!type && fp_pmi_choose(spoken, &request->available))
         fp_pmi_report_components_apart(plan);
     else if (request->farm && type)
         fp_pmi_report_farm(&request->stacks[0], request->farm, type, plan);
     else if (type)
         set_type(request, type, "the program's ranks find each other through this PMI", plan);
     else if (!request->farm)
-        fp_pmi_report_none_shared(&request->stacks[0], &request->offer, plan);
+        fp_pmi_report_none_shared(&request->stacks[0], &request->available, plan);
 }
 
 bool fp_step_is_one_world(const struct fp_step_request *request, const struct fp_plan *plan)
@@ -111,8 +110,9 @@ bool fp_step_is_one_world(const struct fp_step_request *request, const struct fp
     if (fp_is_set(type) && fp_pmi_of_type(type) != FP_PMI_NONE)
         return true;
     unsigned spoken = spoken_by_all(request);
-    return spoken & (fp_is_set(type) ? FP_PMI_NONE
-                                     : FP_PMI_NONE | fp_pmi_of_type(request->offer.default_type));
+    return spoken &
+           (fp_is_set(type) ? FP_PMI_NONE
+                            : FP_PMI_NONE | fp_pmi_of_type(request->available.default_type));
 }
 
 void fp_plan_mpi_type(const struct fp_step_request *request, struct fp_plan *plan)
@@ -137,6 +137,6 @@ void fp_plan_mpi_type(const struct fp_step_request *request, struct fp_plan *pla
     } else if (origin == USER) {
         check_users_type(request, inherited, false, plan);
     } else {
-        choose(request, origin == OUTER_STEP ? inherited : request->offer.default_type, plan);
+        choose(request, origin == OUTER_STEP ? inherited : request->available.default_type, plan);
     }
 }

@@ -36,13 +36,13 @@ unsigned fp_pmi_of_type(const char *type)
     return fp_equal(type, "none") ? FP_PMI_NONE : 0;
 }
 
-const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_offer *offer)
+const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_types *available)
 {
     /* pmi2 comes first because it depends on no library, on this host or on the nodes. */
     for (unsigned family = FP_PMI_PMI2; family < FP_PMI_NONE; family <<= 1)
-        for (size_t i = 0; i < offer->types.count; i++)
-            if (fp_pmi_of_type(offer->types.items[i]) & family & spoken)
-                return offer->types.items[i];
+        for (size_t i = 0; i < available->types.count; i++)
+            if (fp_pmi_of_type(available->types.items[i]) & family & spoken)
+                return available->types.items[i];
     return NULL;
 }
 
@@ -90,44 +90,44 @@ static void report(struct fp_plan *plan, const char *id, enum fp_severity severi
 }
 
 static const char *administrators_cure(struct fp_arena *arena, unsigned spoken,
-                                       const struct fp_mpi_offer *offer)
+                                       const struct fp_mpi_types *available)
 {
-    if (offer->from_site)
+    if (available->from_site)
         return "allow a type that it speaks in fabprep's configuration";
-    if (offer->pmix_lacks && (spoken & FP_PMI_PMIX))
+    if (available->pmix_lacks && (spoken & FP_PMI_PMIX))
         return fp_format(arena, "install %s, without which Slurm's pmix plugin cannot load",
-                         offer->pmix_lacks);
+                         available->pmix_lacks);
     return spoken & FP_PMI_PMI2 ? "install Slurm's pmi2 plugin" : "build Slurm with PMIx";
 }
 
-bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_offer *offer,
+bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_types *available,
                                struct fp_plan *plan)
 {
     struct fp_arena *arena = plan->arena;
     unsigned spoken = fp_pmi_spoken(stack);
-    if (!offer->known || !is_certain(spoken) || fp_pmi_choose(spoken, offer) ||
-        (offer->from_site && (fp_pmi_of_type(offer->default_type) & spoken)))
+    if (!available->known || !is_certain(spoken) || fp_pmi_choose(spoken, available) ||
+        (available->from_site && (fp_pmi_of_type(available->default_type) & spoken)))
         return false;
     const char *message = fp_format(
         arena, "%s, but this Slurm offers only --mpi=none%s%s. Under srun its ranks will %s.",
-        describe(arena, stack), offer->types.count ? ", " : "", fp_join(arena, &offer->types, ", "),
-        OUTCOME);
+        describe(arena, stack), available->types.count ? ", " : "",
+        fp_join(arena, &available->types, ", "), OUTCOME);
     const char *fix = fp_format(
         arena, "Start it with mpirun inside sbatch or salloc, or ask the administrator to %s.",
-        administrators_cure(arena, spoken, offer));
+        administrators_cure(arena, spoken, available));
     report(plan, "no-common-pmi", FP_ERROR, message, fix);
     return true;
 }
 
-void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_offer *offer,
+void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_types *available,
                               const char *type, bool by_flag, struct fp_plan *plan)
 {
     struct fp_arena *arena = plan->arena;
     unsigned spoken = fp_pmi_spoken(stack), given = fp_pmi_of_type(type);
     if (!is_certain(spoken) || !given || (given & spoken) ||
-        fp_pmi_report_none_shared(stack, offer, plan))
+        fp_pmi_report_none_shared(stack, available, plan))
         return;
-    const char *right = fp_pmi_choose(spoken, offer);
+    const char *right = fp_pmi_choose(spoken, available);
     if (!right)
         right = spoken & FP_PMI_PMI2 ? "pmi2" : "pmix";
     const char *message =

@@ -24,7 +24,7 @@ unsigned fp_pmi_spoken(const struct fp_stack *stack);
 unsigned fp_pmi_of_type(const char *type);
 
 /* The best offered type among `spoken`, or NULL. */
-const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_offer *offer);
+const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_types *available);
 
 /* Whether even a lone task of srun needs a type that `stack` speaks. */
 bool fp_pmi_needs_server(const struct fp_stack *stack);
@@ -40,12 +40,12 @@ void fp_pmi_report_farm(const struct fp_stack *stack, const char *program, const
 void fp_pmi_report_components_apart(struct fp_plan *plan);
 
 /* Reports "no-common-pmi", and returns true, if it is certain that srun cannot start `stack`. */
-bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_offer *offer,
+bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_types *available,
                                struct fp_plan *plan);
 
 /* Reports "wrong-mpi-type" if it is certain that `stack` does not work under `type`, which the user
  * gave with --mpi if `by_flag`, and else in SLURM_MPI_TYPE. */
-void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_offer *offer,
+void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_types *available,
                               const char *type, bool by_flag, struct fp_plan *plan);
 
 /* Reports "conflicting-pmi" if it is certain that no type serves both programs of one step. */

@@ -14,7 +14,7 @@ struct fp_step_request {
     size_t stack_count;
     bool lone_task;
     const char *farm; /* a program that tasks run with different arguments or input, or NULL */
-    struct fp_mpi_offer offer; /* read only if some stack has an MPI */
+    struct fp_mpi_types available; /* read only if some stack has an MPI */
 };
 
 /* Chooses SLURM_MPI_TYPE, and takes back the one that was chosen for an outer step. */

@@ -1,4 +1,4 @@
-/* Facts about a node's CPUs, caches, memory and cards: a flat digest of hwloc's topology. */
+/* Facts about a node's CPUs, caches, memory and cards: a flat form of hwloc's topology. */
 #ifndef FABPREP_FACTS_LAYOUT_H
 #define FABPREP_FACTS_LAYOUT_H
 

@@ -8,7 +8,7 @@
 #include "json/fields.h"
 
 /* Set by srun when its command line asks for a container, which the nodes cannot always see. */
-#define FP_CONTAINER_VARIABLE "SLURM_FABPREP_CONTAINER"
+#define FP_VAR_CONTAINER "SLURM_FABPREP_CONTAINER"
 
 enum fp_program_kind {
     FP_PROGRAM_NONE,      /* no command was given */

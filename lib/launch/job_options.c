@@ -16,31 +16,31 @@ void fp_options_append(struct fp_options_text *options, const char *words)
 static struct fp_options_text without_flags(const struct fp_env_access *env)
 {
     struct fp_options_text options = {""}, seen = {""};
-    fp_options_append(&options, env->get(env->context, FP_CARRIED_JOB));
-    fp_options_append(&seen, env->get(env->context, FP_CARRIED_SEEN));
+    fp_options_append(&options, env->get(env->context, FP_VAR_JOB_OPTIONS));
+    fp_options_append(&seen, env->get(env->context, FP_VAR_SEEN_OPTIONS));
     const char *variable = env->get(env->context, FP_OPTIONS_VARIABLE);
     if (!fp_equal(variable, seen.text))
         fp_options_append(&options, variable);
     return options;
 }
 
-struct fp_options_text fp_carried_options(const struct fp_env_access *env)
+struct fp_options_text fp_job_options(const struct fp_env_access *env)
 {
     struct fp_options_text options = without_flags(env);
-    fp_options_append(&options, env->get(env->context, FP_CARRIED_FLAGS));
+    fp_options_append(&options, env->get(env->context, FP_VAR_FLAG_OPTIONS));
     return options;
 }
 
-void fp_carried_settle(const struct fp_env_access *env, bool flags_too)
+void fp_job_options_pass_on(const struct fp_env_access *env, bool flags_too)
 {
-    struct fp_options_text options = flags_too ? fp_carried_options(env) : without_flags(env);
+    struct fp_options_text options = flags_too ? fp_job_options(env) : without_flags(env);
     struct fp_options_text seen = {""};
     if (!*options.text)
         return;
-    env->set(env->context, FP_CARRIED_JOB, options.text);
+    env->set(env->context, FP_VAR_JOB_OPTIONS, options.text);
     fp_options_append(&seen, env->get(env->context, FP_OPTIONS_VARIABLE));
     if (*seen.text)
-        env->set(env->context, FP_CARRIED_SEEN, seen.text);
+        env->set(env->context, FP_VAR_SEEN_OPTIONS, seen.text);
     if (flags_too)
-        env->set(env->context, FP_CARRIED_FLAGS, NULL);
+        env->set(env->context, FP_VAR_FLAG_OPTIONS, NULL);
 }

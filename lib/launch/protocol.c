@@ -196,17 +196,17 @@ void fp_reply_variables(const char *reply, int rank,
 
 static void set_as_own(void *record, const char *name, const char *value)
 {
-    fp_owned_set(record, name, value);
+    fp_undo_log_set(record, name, value);
 }
 
 void fp_reply_apply(const char *reply, int rank, const struct fp_env_access *env)
 {
-    fp_owned_settle(env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
-    struct fp_owned record = {.env = *env};
+    fp_undo_or_redo(env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
+    struct fp_undo_log record = {.env = *env};
     fp_reply_variables(reply, -1, set_as_own, &record);
     if (rank >= 0)
         fp_reply_variables(reply, rank, set_as_own, &record);
-    fp_owned_store(&record);
+    fp_undo_log_store(&record);
 }
 
 int fp_reply_bind(const char *reply, int rank, struct fp_error *err)

@@ -13,7 +13,7 @@ struct entry {
     const char *name, *value, *earlier; /* a NULL value means unset */
 };
 
-static bool add_piece(struct fp_owned *record, const char *lead, const char *text)
+static bool add_piece(struct fp_undo_log *record, const char *lead, const char *text)
 {
     char *at = record->text + record->length;
     const char *limit = record->text + sizeof record->text - sizeof "%00";
@@ -32,7 +32,7 @@ static bool add_piece(struct fp_owned *record, const char *lead, const char *tex
     return true;
 }
 
-static void note(struct fp_owned *record, const char *mark, struct entry entry)
+static void note(struct fp_undo_log *record, const char *mark, struct entry entry)
 {
     size_t start = record->length;
     if (!add_piece(record, start ? "," : "", mark) || !add_piece(record, "", entry.name) ||
@@ -42,7 +42,7 @@ static void note(struct fp_owned *record, const char *mark, struct entry entry)
     record->text[record->length] = '\0';
 }
 
-void fp_owned_set(struct fp_owned *record, const char *name, const char *value)
+void fp_undo_log_set(struct fp_undo_log *record, const char *name, const char *value)
 {
     const char *earlier = record->env.get(record->env.context, name);
     if (value ? fp_equal(value, earlier) : !earlier)
@@ -54,13 +54,13 @@ void fp_owned_set(struct fp_owned *record, const char *name, const char *value)
         note(record, value ? "" : UNSET_MARK, (struct entry){name, value ? value : "", earlier});
     record->env.set(record->env.context, name, value);
     if (is_noted && !value)
-        record->env.set(record->env.context, FP_UNSET_VARIABLE, "1");
+        record->env.set(record->env.context, FP_VAR_UNSET, "1");
 }
 
-void fp_owned_store(const struct fp_owned *record)
+void fp_undo_log_store(const struct fp_undo_log *record)
 {
     if (record->length)
-        record->env.set(record->env.context, FP_OWNED_VARIABLE, record->text);
+        record->env.set(record->env.context, FP_VAR_UNDO_LOG, record->text);
 }
 
 static char *decode(char *text)
@@ -84,8 +84,8 @@ static char *decode(char *text)
 static void each_entry(const struct fp_env_access *env,
                        void (*visit)(const struct fp_env_access *, const struct entry *))
 {
-    const char *stored = env->get(env->context, FP_OWNED_VARIABLE);
-    char text[FP_OWNED_MAX];
+    const char *stored = env->get(env->context, FP_VAR_UNDO_LOG);
+    char text[FP_UNDO_LOG_MAX];
     if (!stored || strlen(stored) >= sizeof text)
         return;
     memcpy(text, stored, strlen(stored) + 1);
@@ -109,20 +109,19 @@ static void each_entry(const struct fp_env_access *env,
 
 static void undo(const struct fp_env_access *env, const struct entry *entry)
 {
-    bool passed_on =
-        env->get(env->context, FP_UNSET_VARIABLE) || fp_starts_with(entry->name, "SLURM_");
+    bool passed_on = env->get(env->context, FP_VAR_UNSET) || fp_starts_with(entry->name, "SLURM_");
     const char *value = env->get(env->context, entry->name);
     if (entry->value ? fp_equal(value, entry->value) : !value && passed_on)
         env->set(env->context, entry->name, entry->earlier);
 }
 
-void fp_owned_undo(const struct fp_env_access *env)
+void fp_undo(const struct fp_env_access *env)
 {
-    if (!env->get(env->context, FP_OWNED_VARIABLE))
+    if (!env->get(env->context, FP_VAR_UNDO_LOG))
         return;
     each_entry(env, undo);
-    env->set(env->context, FP_OWNED_VARIABLE, NULL);
-    env->set(env->context, FP_UNSET_VARIABLE, NULL);
+    env->set(env->context, FP_VAR_UNDO_LOG, NULL);
+    env->set(env->context, FP_VAR_UNSET, NULL);
 }
 
 static void redo(const struct fp_env_access *env, const struct entry *entry)
@@ -131,17 +130,17 @@ static void redo(const struct fp_env_access *env, const struct entry *entry)
         env->set(env->context, entry->name, entry->value);
 }
 
-void fp_owned_redo(const struct fp_env_access *env)
+void fp_redo(const struct fp_env_access *env)
 {
     const char *exported = env->get(env->context, "SLURM_EXPORT_ENV");
     if (exported && strncasecmp(exported, "ALL", strlen("ALL")) != 0)
         each_entry(env, redo);
 }
 
-void fp_owned_settle(const struct fp_env_access *env, bool keep)
+void fp_undo_or_redo(const struct fp_env_access *env, bool keep)
 {
     if (keep)
-        fp_owned_redo(env);
+        fp_redo(env);
     else
-        fp_owned_undo(env);
+        fp_undo(env);
 }

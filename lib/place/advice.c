@@ -32,11 +32,11 @@ void fp_advise_on_threads(const struct fp_facts *facts, const struct fp_intent *
         });
 }
 
-static int domains_of(const struct fp_layout *layout, struct fp_seat seat)
+static int domains_of(const struct fp_layout *layout, struct fp_cpu_list cpu_list)
 {
     struct fp_idset homes = {0};
-    for (int i = 0; i < seat.count; i++)
-        fp_idset_add(&homes, layout->cpus[seat.at[i]].numa);
+    for (int i = 0; i < cpu_list.count; i++)
+        fp_idset_add(&homes, layout->cpus[cpu_list.at[i]].numa);
     return fp_idset_count(&homes);
 }
 
@@ -48,7 +48,7 @@ static bool binding_is_off(const struct fp_facts *facts)
            fp_equal(fp_env_get(&facts->job.env, "SLURM_CPU_BIND"), "none");
 }
 
-static void advise_on_roaming(const struct fp_facts *facts, struct fp_seat own,
+static void advise_on_roaming(const struct fp_facts *facts, struct fp_cpu_list own,
                               struct fp_plan *plan)
 {
     int domains = domains_of(&facts->layout, own);
@@ -70,15 +70,15 @@ static void advise_on_roaming(const struct fp_facts *facts, struct fp_seat own,
               });
 }
 
-static void advise_on_lone_task(const struct fp_facts *facts, struct fp_seat own,
+static void advise_on_lone_task(const struct fp_facts *facts, struct fp_cpu_list own,
                                 struct fp_plan *plan)
 {
     long long granted = facts->job.cpus.cpu_count;
     if (!granted)
         granted = fp_env_number(&facts->job.env, "SLURM_CPUS_ON_NODE", FP_RANKS_MAX, 0);
-    if (fp_seat_cores(&facts->layout, own) != 1 || granted <= own.count ||
-        fp_seat_cores(&facts->layout,
-                      fp_seat_of(plan->arena, &facts->layout, &facts->layout.cpuset, true)) < 2)
+    if (fp_cpu_list_cores(&facts->layout, own) != 1 || granted <= own.count ||
+        fp_cpu_list_cores(&facts->layout, fp_cpu_list_of(plan->arena, &facts->layout,
+                                                         &facts->layout.cpuset, true)) < 2)
         return;
     fp_plan_report(
         plan,
@@ -105,7 +105,7 @@ void fp_advise_on_unbound(const struct fp_facts *facts, const struct fp_intent *
     fp_advise_on_threads(facts, intent, fp_idset_count(&layout->affinity), plan);
     if (!layout->known)
         return;
-    struct fp_seat own = fp_seat_of(plan->arena, layout, &layout->affinity, true);
+    struct fp_cpu_list own = fp_cpu_list_of(plan->arena, layout, &layout->affinity, true);
     if (facts->job.ranks == 1)
         advise_on_lone_task(facts, own, plan);
     else if (facts->job.ranks <= own.count && (intent->is_mpi || binding_is_off(facts)))

@@ -28,7 +28,7 @@ struct domain {
     size_t cell_count;
 };
 
-struct carving {
+struct assignment {
     struct fp_arena *arena;
     const struct fp_unit *units;
     struct domain *domains;
@@ -55,37 +55,38 @@ static int cost_of(const struct fp_unit *unit)
     return 2 * unit->sibling + unit->slow;
 }
 
-static struct domain *domain_of(struct carving *carving, const struct fp_unit *unit)
+static struct domain *domain_of(struct assignment *assignment, const struct fp_unit *unit)
 {
-    for (size_t i = carving->domain_count; i-- > 0;)
-        if (carving->domains[i].numa == unit->numa)
-            return &carving->domains[i];
-    struct domain *domain = FP_APPEND(carving->arena, carving->domains, carving->domain_count);
+    for (size_t i = assignment->domain_count; i-- > 0;)
+        if (assignment->domains[i].numa == unit->numa)
+            return &assignment->domains[i];
+    struct domain *domain =
+        FP_APPEND(assignment->arena, assignment->domains, assignment->domain_count);
     domain->numa = unit->numa;
     return domain;
 }
 
-static struct cell *cell_of(struct carving *carving, struct domain *domain,
+static struct cell *cell_of(struct assignment *assignment, struct domain *domain,
                             const struct fp_unit *unit)
 {
     if (domain->cell_count && domain->cells[domain->cell_count - 1].l3 == unit->l3)
         return &domain->cells[domain->cell_count - 1];
-    struct cell *cell = FP_APPEND(carving->arena, domain->cells, domain->cell_count);
+    struct cell *cell = FP_APPEND(assignment->arena, domain->cells, domain->cell_count);
     cell->l3 = unit->l3;
     cell->package = unit->package;
-    carving->cell_count++;
+    assignment->cell_count++;
     return cell;
 }
 
 /* Returns the size of the largest L3. Cores without one count as sharing one per domain. */
-static int survey(struct carving *carving, int count)
+static int survey(struct assignment *assignment, int count)
 {
     int largest = 1, run = 0;
     for (int i = 0; i < count; i++) {
-        const struct fp_unit *unit = &carving->units[i];
-        struct domain *domain = domain_of(carving, unit);
-        struct cell *cell = cell_of(carving, domain, unit);
-        *FP_APPEND(carving->arena, cell->units, cell->size) = i;
+        const struct fp_unit *unit = &assignment->units[i];
+        struct domain *domain = domain_of(assignment, unit);
+        struct cell *cell = cell_of(assignment, domain, unit);
+        *FP_APPEND(assignment->arena, cell->units, cell->size) = i;
         cell->free++;
         cell->prime += cost_of(unit) == 0;
         domain->size++;
@@ -98,16 +99,16 @@ static int survey(struct carving *carving, int count)
     return largest;
 }
 
-int fp_carve_size(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks)
+int fp_largest_rank_size(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks)
 {
-    struct carving carving = {.arena = arena};
+    struct assignment assignment = {.arena = arena};
     for (int i = 0; i < count; i++)
-        domain_of(&carving, &units[i])->size++;
+        domain_of(&assignment, &units[i])->size++;
     int low = 1, high = count / ranks;
     while (low < high) {
         int size = (low + high + 1) / 2, room = 0;
-        for (size_t i = 0; i < carving.domain_count; i++)
-            room += carving.domains[i].size / size;
+        for (size_t i = 0; i < assignment.domain_count; i++)
+            room += assignment.domains[i].size / size;
         if (room >= ranks)
             low = size;
         else
@@ -117,9 +118,9 @@ int fp_carve_size(struct fp_arena *arena, const struct fp_unit *units, int count
 }
 
 /* A compact place is whole L3s of the domain's widest kind, and a rest inside one more. */
-static int rest_of(const struct carving *carving, const struct domain *domain)
+static int rest_of(const struct assignment *assignment, const struct domain *domain)
 {
-    return carving->size - (carving->l3s_needed - 1) * domain->widest;
+    return assignment->size - (assignment->l3s_needed - 1) * domain->widest;
 }
 
 static int widest_cells(const struct domain *domain)
@@ -130,9 +131,9 @@ static int widest_cells(const struct domain *domain)
     return count;
 }
 
-static int compact_places(const struct carving *carving, const struct domain *domain)
+static int compact_places(const struct assignment *assignment, const struct domain *domain)
 {
-    int wholes = carving->l3s_needed - 1, rest = rest_of(carving, domain), rests = 0;
+    int wholes = assignment->l3s_needed - 1, rest = rest_of(assignment, domain), rests = 0;
     for (size_t i = 0; i < domain->cell_count; i++)
         rests += domain->cells[i].size / rest;
     int places = rests / (wholes * (domain->widest / rest) + 1);
@@ -140,11 +141,11 @@ static int compact_places(const struct carving *carving, const struct domain *do
 }
 
 /* Gives `size` units of `cell` to the rank that is being cut. */
-static void take(struct carving *carving, struct cell *cell, int size)
+static void take(struct assignment *assignment, struct cell *cell, int size)
 {
     assert(cell && cell->free >= size); /* no quota exceeds the places that were counted */
-    *FP_APPEND(carving->arena, cell->pieces, cell->piece_count) =
-        (struct piece){carving->cut, size};
+    *FP_APPEND(assignment->arena, cell->pieces, cell->piece_count) =
+        (struct piece){assignment->cut, size};
     cell->free -= size;
 }
 
@@ -155,29 +156,30 @@ static int by_free_units(const void *a, const void *b)
 }
 
 /* Returns the domain's cells, emptiest first unless packing. */
-static struct cell **cells_by_room(const struct carving *carving, const struct domain *domain)
+static struct cell **cells_by_room(const struct assignment *assignment, const struct domain *domain)
 {
-    struct cell **cells = fp_alloc(carving->arena, domain->cell_count, sizeof(struct cell *));
+    struct cell **cells = fp_alloc(assignment->arena, domain->cell_count, sizeof(struct cell *));
     for (size_t i = 0; i < domain->cell_count; i++)
         cells[i] = &domain->cells[i];
-    if (!carving->pack)
+    if (!assignment->pack)
         qsort(cells, domain->cell_count, sizeof(struct cell *), by_free_units);
     return cells;
 }
 
 /* Deals ranks to the L3s in rounds, so that each rank has the most cache. */
-static void deal_small_ranks(struct carving *carving, const struct domain *domain, int goal,
+static void deal_small_ranks(struct assignment *assignment, const struct domain *domain, int goal,
                              bool prime_only)
 {
-    struct cell **cells = cells_by_room(carving, domain);
-    for (size_t open = domain->cell_count, kept; open && carving->cut < goal; open = kept) {
+    struct cell **cells = cells_by_room(assignment, domain);
+    for (size_t open = domain->cell_count, kept; open && assignment->cut < goal; open = kept) {
         kept = 0;
-        for (size_t i = 0; i < open && carving->cut < goal; i++) {
+        for (size_t i = 0; i < open && assignment->cut < goal; i++) {
             struct cell *cell = cells[i];
-            int room = (cell->free - (prime_only ? cell->size - cell->prime : 0)) / carving->size;
-            for (int n = least(room, carving->pack ? goal - carving->cut : 1); n > 0; n--) {
-                take(carving, cell, carving->size);
-                carving->cut++;
+            int room =
+                (cell->free - (prime_only ? cell->size - cell->prime : 0)) / assignment->size;
+            for (int n = least(room, assignment->pack ? goal - assignment->cut : 1); n > 0; n--) {
+                take(assignment, cell, assignment->size);
+                assignment->cut++;
             }
             if (room > 0)
                 cells[kept++] = cell;
@@ -198,76 +200,77 @@ static struct cell *next_untouched(const struct domain *domain, size_t *at, int 
 
 /* Any choice of L3 for a rest works out, as long as enough whole ones are left. A rest takes an L3
  * of its own while it can, and otherwise joins another rest. */
-static void cut_large_ranks(struct carving *carving, const struct domain *domain, int goal)
+static void cut_large_ranks(struct assignment *assignment, const struct domain *domain, int goal)
 {
-    int wholes = carving->l3s_needed - 1, rest = rest_of(carving, domain), wide = domain->widest;
-    int spare = widest_cells(domain) - (goal - carving->cut) * wholes;
+    int wholes = assignment->l3s_needed - 1, rest = rest_of(assignment, domain),
+        wide = domain->widest;
+    int spare = widest_cells(domain) - (goal - assignment->cut) * wholes;
     size_t at_wide = 0, at_narrow = 0, at_opened = 0, opened_count = 0;
-    struct cell **opened = fp_alloc(carving->arena, domain->cell_count, sizeof(struct cell *));
-    for (; carving->cut < goal; carving->cut++) {
+    struct cell **opened = fp_alloc(assignment->arena, domain->cell_count, sizeof(struct cell *));
+    for (; assignment->cut < goal; assignment->cut++) {
         for (int i = 0; i < wholes; i++)
-            take(carving, next_untouched(domain, &at_wide, wide, wide), wide);
+            take(assignment, next_untouched(domain, &at_wide, wide, wide), wide);
         while (at_opened < opened_count && opened[at_opened]->free < rest)
             at_opened++;
         struct cell *cell = at_opened < opened_count ? opened[at_opened] : NULL, *own = NULL;
-        if (!cell || !carving->pack)
+        if (!cell || !assignment->pack)
             own = spare-- > 0 ? next_untouched(domain, &at_wide, wide, wide)
                               : next_untouched(domain, &at_narrow, rest, wide - 1);
         if (own)
             cell = opened[opened_count++] = own;
-        take(carving, cell, rest);
+        take(assignment, cell, rest);
     }
 }
 
 /* Cuts ranks from the free units of `cells`, in order, until `goal` or until too few are left. */
-static void cut_runs(struct carving *carving, struct cell **cells, size_t count, int goal)
+static void cut_runs(struct assignment *assignment, struct cell **cells, size_t count, int goal)
 {
     int available = 0;
     for (size_t i = 0; i < count; i++)
         available += cells[i]->free;
-    for (; carving->cut < goal && available >= carving->size; carving->cut++) {
-        available -= carving->size;
-        for (int missing = carving->size, size; missing > 0; missing -= size) {
+    for (; assignment->cut < goal && available >= assignment->size; assignment->cut++) {
+        available -= assignment->size;
+        for (int missing = assignment->size, size; missing > 0; missing -= size) {
             while (!(*cells)->free)
                 cells++;
             size = least(missing, (*cells)->free);
-            take(carving, *cells, size);
+            take(assignment, *cells, size);
         }
     }
 }
 
-static void fill_domain(struct carving *carving, const struct domain *domain,
+static void fill_domain(struct assignment *assignment, const struct domain *domain,
                         const struct fp_share *share)
 {
-    int goal = carving->cut + share->quota;
-    int compact_goal = carving->cut + least(share->quota, share->compact);
-    if (carving->l3s_needed > 1) {
-        cut_large_ranks(carving, domain, compact_goal);
+    int goal = assignment->cut + share->quota;
+    int compact_goal = assignment->cut + least(share->quota, share->compact);
+    if (assignment->l3s_needed > 1) {
+        cut_large_ranks(assignment, domain, compact_goal);
     } else {
-        deal_small_ranks(carving, domain, compact_goal, true);
-        deal_small_ranks(carving, domain, compact_goal, false);
+        deal_small_ranks(assignment, domain, compact_goal, true);
+        deal_small_ranks(assignment, domain, compact_goal, false);
     }
-    if (carving->cut < goal)
-        cut_runs(carving, cells_by_room(carving, domain), domain->cell_count, goal);
+    if (assignment->cut < goal)
+        cut_runs(assignment, cells_by_room(assignment, domain), domain->cell_count, goal);
 }
 
-static void fill_domains(struct carving *carving, int ranks)
+static void fill_domains(struct assignment *assignment, int ranks)
 {
-    struct fp_share *shares = fp_alloc(carving->arena, carving->domain_count, sizeof *shares);
+    struct fp_share *shares = fp_alloc(assignment->arena, assignment->domain_count, sizeof *shares);
     int inside = 0;
-    for (size_t i = 0; i < carving->domain_count; i++) {
-        const struct domain *domain = &carving->domains[i];
-        shares[i].room = domain->size / carving->size;
-        shares[i].compact = compact_places(carving, domain);
+    for (size_t i = 0; i < assignment->domain_count; i++) {
+        const struct domain *domain = &assignment->domains[i];
+        shares[i].room = domain->size / assignment->size;
+        shares[i].compact = compact_places(assignment, domain);
         shares[i].merit = 2 * domain->fast + domain->beside_gpu;
         shares[i].quota = least(shares[i].room, ranks - inside);
         inside += shares[i].quota;
     }
-    if (!carving->pack)
-        fp_share_out(carving->arena, shares, (int)carving->domain_count, inside);
-    for (size_t i = 0; i < carving->domain_count; i++)
+    if (!assignment->pack)
+        fp_share_out(assignment->arena, shares, (int)assignment->domain_count, inside);
+    for (size_t i = 0; i < assignment->domain_count; i++)
         if (shares[i].quota)
-            fill_domain(carving, &carving->domains[i], &shares[i]);
+            fill_domain(assignment, &assignment->domains[i], &shares[i]);
 }
 
 enum reach { WITHIN_L3, WITHIN_PACKAGE, ANYWHERE };
@@ -281,32 +284,33 @@ static bool within(enum reach reach, const struct cell *one, const struct cell *
 
 /* What the domains have left over is less than a rank each. A run moves on to another domain only
  * when it has used one up, which keeps the crossings few. */
-static void cut_straddlers(struct carving *carving, enum reach reach, int ranks)
+static void cut_straddlers(struct assignment *assignment, enum reach reach, int ranks)
 {
-    struct cell **cells = fp_alloc(carving->arena, carving->cell_count, sizeof(struct cell *));
+    struct cell **cells =
+        fp_alloc(assignment->arena, assignment->cell_count, sizeof(struct cell *));
     size_t count = 0;
-    for (size_t i = 0; i < carving->domain_count; i++) {
-        const struct domain *domain = &carving->domains[i];
+    for (size_t i = 0; i < assignment->domain_count; i++) {
+        const struct domain *domain = &assignment->domains[i];
         if (reach == WITHIN_L3 && domain->cell_count > 1)
             continue;
         if (count && !within(reach, cells[0], &domain->cells[0])) {
-            cut_runs(carving, cells, count, ranks);
+            cut_runs(assignment, cells, count, ranks);
             count = 0;
         }
         for (size_t j = 0; j < domain->cell_count; j++)
             cells[count++] = &domain->cells[j];
     }
-    cut_runs(carving, cells, count, ranks);
+    cut_runs(assignment, cells, count, ranks);
 }
 
 enum { IDLE = -1, CHOSEN = -2 };
 
 /* The cheapest units serve, and fast ones are handed out first so that ranks mix speeds least. */
-static void hand_out(const struct carving *carving, struct cell *cell, int *owner)
+static void hand_out(const struct assignment *assignment, struct cell *cell, int *owner)
 {
     for (int cost = 0, missing = cell->size - cell->free; missing > 0; cost++) {
         for (int i = 0; i < cell->size && missing > 0; i++) {
-            if (cost_of(&carving->units[cell->units[i]]) == cost) {
+            if (cost_of(&assignment->units[cell->units[i]]) == cost) {
                 owner[cell->units[i]] = CHOSEN;
                 missing--;
             }
@@ -316,7 +320,7 @@ static void hand_out(const struct carving *carving, struct cell *cell, int *owne
     for (int slow = 0; slow < 2; slow++) {
         for (int i = 0; i < cell->size; i++) {
             int unit = cell->units[i];
-            if (owner[unit] != CHOSEN || carving->units[unit].slow != slow)
+            if (owner[unit] != CHOSEN || assignment->units[unit].slow != slow)
                 continue;
             owner[unit] = piece->rank;
             if (--piece->size == 0)
@@ -337,23 +341,23 @@ static void number_in_order(struct fp_arena *arena, int *owner, int count, int r
     }
 }
 
-int *fp_carve(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks, int size,
-              bool pack)
+int *fp_assign_units(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks,
+                     int size, bool pack)
 {
     int *owner = fp_alloc(arena, (size_t)count, sizeof *owner);
     if (size == count)
         return owner;
-    struct carving carving = {.arena = arena, .units = units, .size = size, .pack = pack};
-    carving.l3s_needed = (size - 1) / survey(&carving, count) + 1;
-    fill_domains(&carving, ranks);
-    for (enum reach reach = WITHIN_L3; reach <= ANYWHERE && carving.cut < ranks; reach++)
-        cut_straddlers(&carving, reach, ranks);
+    struct assignment assignment = {.arena = arena, .units = units, .size = size, .pack = pack};
+    assignment.l3s_needed = (size - 1) / survey(&assignment, count) + 1;
+    fill_domains(&assignment, ranks);
+    for (enum reach reach = WITHIN_L3; reach <= ANYWHERE && assignment.cut < ranks; reach++)
+        cut_straddlers(&assignment, reach, ranks);
 
     for (int i = 0; i < count; i++)
         owner[i] = IDLE;
-    for (size_t i = 0; i < carving.domain_count; i++)
-        for (size_t j = 0; j < carving.domains[i].cell_count; j++)
-            hand_out(&carving, &carving.domains[i].cells[j], owner);
+    for (size_t i = 0; i < assignment.domain_count; i++)
+        for (size_t j = 0; j < assignment.domains[i].cell_count; j++)
+            hand_out(&assignment, &assignment.domains[i].cells[j], owner);
     number_in_order(arena, owner, count, ranks);
     return owner;
 }

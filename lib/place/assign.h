@@ -19,11 +19,11 @@ struct fp_unit {
 };
 
 /* The largest size at which each of `ranks` fits inside one domain. `ranks` is 1 to `count`. */
-int fp_carve_size(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks);
+int fp_largest_rank_size(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks);
 
 /* Returns each unit's rank, or -1. The units are in topology order, and so are the ranks' first
  * units. `ranks` times `size` is 1 to `count`. With `pack`, domains and L3s are filled in turn. */
-int *fp_carve(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks, int size,
-              bool pack);
+int *fp_assign_units(struct fp_arena *arena, const struct fp_unit *units, int count, int ranks,
+                     int size, bool pack);
 
 #endif

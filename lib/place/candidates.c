@@ -3,14 +3,15 @@
 #include "base/text.h"
 #include "facts/rails.h"
 
-static void add_card(struct fp_arena *arena, struct fp_offer *offer, struct fp_card card,
+static void add_card(struct fp_arena *arena, struct fp_candidates *candidates, struct fp_card card,
                      const char *label)
 {
-    if (offer->count == FP_CARDS_MAX)
+    if (candidates->count == FP_CARDS_MAX)
         return;
-    offer->labels = fp_grow(arena, offer->labels, (size_t)offer->count, sizeof *offer->labels);
-    offer->labels[offer->count] = label;
-    *FP_APPEND(arena, offer->cards, offer->count) = card;
+    candidates->labels =
+        fp_grow(arena, candidates->labels, (size_t)candidates->count, sizeof *candidates->labels);
+    candidates->labels[candidates->count] = label;
+    *FP_APPEND(arena, candidates->cards, candidates->count) = card;
 }
 
 /* A card that the topology lacks lies with its NUMA node, or else equally far from every CPU. */
@@ -42,24 +43,24 @@ static bool is_unfit(const struct fp_rails *rails, const char *pci)
     return listed;
 }
 
-struct fp_offer fp_offer_nics(struct fp_arena *arena, const struct fp_facts *facts)
+struct fp_candidates fp_candidate_nics(struct fp_arena *arena, const struct fp_facts *facts)
 {
     const struct fp_node *node = &facts->node;
     struct fp_rails rails = fp_rails_find(node, facts->site.cards);
-    struct fp_offer offer = {0};
+    struct fp_candidates candidates = {0};
     for (size_t i = 0; rails.fabric > FP_FABRIC_ETHERNET && i < node->device_count; i++) {
         const struct fp_device *device = &node->devices[i];
         if (device->pci && !device->unaddressed && fp_card_computes(&rails, device))
-            add_card(arena, &offer, locate(&facts->layout, device), NULL);
+            add_card(arena, &candidates, locate(&facts->layout, device), NULL);
     }
-    if (offer.count)
-        return offer;
+    if (candidates.count)
+        return candidates;
     for (size_t i = 0; i < facts->layout.card_count; i++) {
         const struct fp_card *card = &facts->layout.cards[i];
         if (card->kind == FP_CARD_NIC && !is_unfit(&rails, card->pci))
-            add_card(arena, &offer, *card, NULL);
+            add_card(arena, &candidates, *card, NULL);
     }
-    return offer;
+    return candidates;
 }
 
 const char *fp_gpu_variable(enum fp_card_kind kind)
@@ -78,20 +79,20 @@ bool fp_gpu_numbers_hold(const struct fp_env *env, enum fp_card_kind kind)
 }
 
 /* Each maker's runtime counts its own GPUs from 0, in the order of their bus ids. */
-static struct fp_offer all_gpus(struct fp_arena *arena, const struct fp_layout *layout)
+static struct fp_candidates all_gpus(struct fp_arena *arena, const struct fp_layout *layout)
 {
-    struct fp_offer offer = {0};
+    struct fp_candidates candidates = {0};
     int counts[FP_CARD_INTEL + 1] = {0};
     for (size_t i = 0; i < layout->card_count; i++) {
         const struct fp_card *card = &layout->cards[i];
         if (card->kind != FP_CARD_NIC)
-            add_card(arena, &offer, *card, fp_format(arena, "%d", counts[card->kind]++));
+            add_card(arena, &candidates, *card, fp_format(arena, "%d", counts[card->kind]++));
     }
-    return offer;
+    return candidates;
 }
 
 /* The program's runtime if the node has GPUs for it, and else the maker of the most. */
-static enum fp_card_kind maker(const struct fp_offer *all, const struct fp_stack *stack)
+static enum fp_card_kind maker(const struct fp_candidates *all, const struct fp_stack *stack)
 {
     static const char *const runtimes[] = {NULL, "cuda", "hip", "level-zero"};
     int scores[FP_CARD_INTEL + 1] = {0};
@@ -108,39 +109,41 @@ static enum fp_card_kind maker(const struct fp_offer *all, const struct fp_stack
 
 /* `ids` count the node's GPUs of that maker, and `labels` are the same GPUs as the step sees them.
  * They differ where a device cgroup hides the others. */
-static struct fp_offer granted_gpus(struct fp_arena *arena, const struct fp_offer *all,
-                                    enum fp_card_kind kind, const struct fp_strings *ids,
-                                    const struct fp_strings *labels)
+static struct fp_candidates granted_gpus(struct fp_arena *arena, const struct fp_candidates *all,
+                                         enum fp_card_kind kind, const struct fp_strings *ids,
+                                         const struct fp_strings *labels)
 {
-    struct fp_offer offer = {.granted = true};
+    struct fp_candidates candidates = {.granted = true};
     for (size_t i = 0; ids->count == labels->count && i < ids->count; i++)
         for (int j = 0; j < all->count; j++)
             if (all->cards[j].kind == kind && fp_equal(all->labels[j], ids->items[i]) &&
                 !fp_starts_with(labels->items[i], "MIG-"))
-                add_card(arena, &offer, all->cards[j], labels->items[i]);
-    if (!offer.count)
-        return (struct fp_offer){.refusal = "none of the node's GPUs is known to be the step's"};
-    if ((size_t)offer.count != ids->count)
-        return (struct fp_offer){.refusal = "the step's GPUs are not all in the node's topology"};
-    return offer;
+                add_card(arena, &candidates, all->cards[j], labels->items[i]);
+    if (!candidates.count)
+        return (struct fp_candidates){.refusal =
+                                          "none of the node's GPUs is known to be the step's"};
+    if ((size_t)candidates.count != ids->count)
+        return (struct fp_candidates){.refusal =
+                                          "the step's GPUs are not all in the node's topology"};
+    return candidates;
 }
 
-struct fp_offer fp_offer_gpus(struct fp_arena *arena, const struct fp_facts *facts,
-                              const struct fp_intent *intent)
+struct fp_candidates fp_candidate_gpus(struct fp_arena *arena, const struct fp_facts *facts,
+                                       const struct fp_intent *intent)
 {
     const struct fp_env *env = &facts->job.env;
-    struct fp_offer all = all_gpus(arena, &facts->layout);
+    struct fp_candidates all = all_gpus(arena, &facts->layout);
     if (!all.count)
-        return (struct fp_offer){.refusal = "the node has no GPU"};
+        return (struct fp_candidates){.refusal = "the node has no GPU"};
     if (intent->own_gpu_bind)
-        return (struct fp_offer){.refusal = "the step has its own GPU binding"};
+        return (struct fp_candidates){.refusal = "the step has its own GPU binding"};
     if (facts->layout.imagined && !facts->options.gpu_near)
         return all;
 
     enum fp_card_kind kind = maker(&all, &facts->stack);
     if (facts->options.gpu_near && !fp_gpu_numbers_hold(env, kind))
-        return (struct fp_offer){.refusal = "Level Zero may count tiles and not cards, unless "
-                                            "ZE_FLAT_DEVICE_HIERARCHY is COMPOSITE"};
+        return (struct fp_candidates){.refusal = "Level Zero may count tiles and not cards, unless "
+                                                 "ZE_FLAT_DEVICE_HIERARCHY is COMPOSITE"};
     const char *visible = fp_env_get(env, fp_gpu_variable(kind));
     const char *granted = fp_env_get(env, "SLURM_STEP_GPUS");
     if (!granted && !intent->is_task)

@@ -4,7 +4,7 @@
 
 #include "place/intent.h"
 
-struct fp_offer {
+struct fp_candidates {
     struct fp_card *cards; /* at most FP_CARDS_MAX */
     int count;
     const char **labels; /* of GPUs: what the step's runtime calls each */
@@ -13,10 +13,10 @@ struct fp_offer {
 };
 
 /* The cards of the node's compute rails, or else the topology's NICs that are not down. */
-struct fp_offer fp_offer_nics(struct fp_arena *arena, const struct fp_facts *facts);
+struct fp_candidates fp_candidate_nics(struct fp_arena *arena, const struct fp_facts *facts);
 
-struct fp_offer fp_offer_gpus(struct fp_arena *arena, const struct fp_facts *facts,
-                              const struct fp_intent *intent);
+struct fp_candidates fp_candidate_gpus(struct fp_arena *arena, const struct fp_facts *facts,
+                                       const struct fp_intent *intent);
 
 /* Whether fabprep's numbers for that maker's GPUs mean the same to its runtime. */
 bool fp_gpu_numbers_hold(const struct fp_env *env, enum fp_card_kind kind);

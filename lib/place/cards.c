@@ -4,8 +4,8 @@
 
 /* A CPU's nearest cards are all those inside the smallest object around it that holds any. */
 static struct fp_choice *nearest_cards(struct fp_arena *arena, const struct fp_layout *layout,
-                                       const struct fp_offer *offer, const struct fp_seat *seats,
-                                       int ranks)
+                                       const struct fp_candidates *candidates,
+                                       const struct fp_cpu_list *cpu_lists, int ranks)
 {
     const struct fp_choice **by_cpu =
         fp_alloc(arena, layout->cpu_count, sizeof(struct fp_choice *));
@@ -13,8 +13,8 @@ static struct fp_choice *nearest_cards(struct fp_arena *arena, const struct fp_l
         struct fp_span machine = {0, (int)layout->cpu_count};
         struct fp_span group = i < layout->group_count ? layout->groups[i] : machine;
         struct fp_choice *inside = NULL;
-        for (int card = 0; card < offer->count; card++) {
-            if (!fp_span_covers(group, offer->cards[card].near))
+        for (int card = 0; card < candidates->count; card++) {
+            if (!fp_span_covers(group, candidates->cards[card].near))
                 continue;
             inside = inside ? inside : fp_alloc(arena, 1, sizeof *inside);
             fp_choice_add(inside, card);
@@ -25,9 +25,9 @@ static struct fp_choice *nearest_cards(struct fp_arena *arena, const struct fp_l
     }
     struct fp_choice *choices = fp_alloc(arena, (size_t)ranks, sizeof *choices);
     for (int rank = 0; rank < ranks; rank++)
-        for (int i = 0; i < seats[rank].count; i++)
+        for (int i = 0; i < cpu_lists[rank].count; i++)
             for (size_t word = 0; word < FP_COUNT(choices->words); word++)
-                choices[rank].words[word] |= by_cpu[seats[rank].at[i]]->words[word];
+                choices[rank].words[word] |= by_cpu[cpu_lists[rank].at[i]]->words[word];
     return choices;
 }
 
@@ -62,11 +62,11 @@ static int neediest(const struct fp_plan *plan, const struct fp_choice *choices,
 }
 
 /* Returns each rank's first GPU. GPUs that are left over become further ones. */
-static const int *give_gpus(const struct fp_layout *layout, const struct fp_seat *seats,
-                            const struct fp_offer *gpus, struct fp_plan *plan)
+static const int *give_gpus(const struct fp_layout *layout, const struct fp_cpu_list *cpu_lists,
+                            const struct fp_candidates *gpus, struct fp_plan *plan)
 {
     int ranks = (int)plan->rank_count;
-    const struct fp_choice *choices = nearest_cards(plan->arena, layout, gpus, seats, ranks);
+    const struct fp_choice *choices = nearest_cards(plan->arena, layout, gpus, cpu_lists, ranks);
     struct fp_matching matching = fp_match(plan->arena, choices, NULL, ranks, gpus->count);
     if (gpus->granted)
         move_to_idle_gpus(&matching, ranks, gpus->count);
@@ -94,7 +94,7 @@ static int closeness(const struct fp_card *one, const struct fp_card *other)
            (fp_span_covers(one->near, other->near) || fp_span_covers(other->near, one->near));
 }
 
-static struct fp_choice closest_to(const struct fp_card *gpu, const struct fp_offer *nics,
+static struct fp_choice closest_to(const struct fp_card *gpu, const struct fp_candidates *nics,
                                    const struct fp_choice *among)
 {
     struct fp_choice closest = {0};
@@ -111,15 +111,16 @@ static struct fp_choice closest_to(const struct fp_card *gpu, const struct fp_of
     return closest;
 }
 
-void fp_give_cards(const struct fp_layout *layout, const struct fp_seat *seats,
-                   const struct fp_offer *nics, const struct fp_offer *gpus, struct fp_plan *plan)
+void fp_give_cards(const struct fp_layout *layout, const struct fp_cpu_list *cpu_lists,
+                   const struct fp_candidates *nics, const struct fp_candidates *gpus,
+                   struct fp_plan *plan)
 {
     struct fp_arena *arena = plan->arena;
     int ranks = (int)plan->rank_count;
-    const int *gpu_of = gpus->count ? give_gpus(layout, seats, gpus, plan) : NULL;
+    const int *gpu_of = gpus->count ? give_gpus(layout, cpu_lists, gpus, plan) : NULL;
     if (!nics->count)
         return;
-    const struct fp_choice *choices = nearest_cards(arena, layout, nics, seats, ranks);
+    const struct fp_choice *choices = nearest_cards(arena, layout, nics, cpu_lists, ranks);
     struct fp_choice *paired = gpu_of ? fp_alloc(arena, (size_t)ranks, sizeof *paired) : NULL;
     for (int rank = 0; paired && rank < ranks; rank++)
         paired[rank] = closest_to(&gpus->cards[gpu_of[rank]], nics, &choices[rank]);

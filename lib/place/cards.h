@@ -7,7 +7,8 @@
 #include "plan/plan.h"
 
 /* Fills in each rank's `nic` and `gpus`. */
-void fp_give_cards(const struct fp_layout *layout, const struct fp_seat *seats,
-                   const struct fp_offer *nics, const struct fp_offer *gpus, struct fp_plan *plan);
+void fp_give_cards(const struct fp_layout *layout, const struct fp_cpu_list *cpu_lists,
+                   const struct fp_candidates *nics, const struct fp_candidates *gpus,
+                   struct fp_plan *plan);
 
 #endif

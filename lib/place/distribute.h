@@ -6,12 +6,12 @@
 #include "launch/options.h"
 
 /* Some CPUs, as ascending positions in fp_layout.cpus. */
-struct fp_seat {
+struct fp_cpu_list {
     int *at;
     int count;
 };
 
-struct fp_wish {
+struct fp_bind_request {
     enum fp_bind_mode mode; /* auto spreads */
     struct fp_map map;
     int ranks;
@@ -23,22 +23,24 @@ struct fp_wish {
 };
 
 /* The CPUs of `set`, with or without those that the site keeps back. */
-struct fp_seat fp_seat_of(struct fp_arena *arena, const struct fp_layout *layout,
-                          const struct fp_idset *set, bool with_reserved);
+struct fp_cpu_list fp_cpu_list_of(struct fp_arena *arena, const struct fp_layout *layout,
+                                  const struct fp_idset *set, bool with_reserved);
 
-int fp_seat_cores(const struct fp_layout *layout, struct fp_seat seat);
+int fp_cpu_list_cores(const struct fp_layout *layout, struct fp_cpu_list cpu_list);
 
 /* The kernel's numbers of its CPUs, ascending. */
-int *fp_seat_ids(struct fp_arena *arena, const struct fp_layout *layout, struct fp_seat seat);
+int *fp_cpu_list_ids(struct fp_arena *arena, const struct fp_layout *layout,
+                     struct fp_cpu_list cpu_list);
 
 /* How many ranks `map` places on `usable`. */
 long long fp_map_capacity(struct fp_arena *arena, const struct fp_layout *layout,
-                          struct fp_seat usable, struct fp_map map);
+                          struct fp_cpu_list usable, struct fp_map map);
 
-/* Returns a seat for each rank, disjoint and within `usable`. If they do not fit it returns NULL,
+/* Returns the CPUs of each rank, disjoint and within `usable`. If they do not fit it returns NULL,
  * and says what is too small and by how much. */
-struct fp_seat *fp_seat_ranks(struct fp_arena *arena, const struct fp_layout *layout,
-                              struct fp_seat usable, const struct fp_wish *wish,
-                              struct fp_error *err);
+struct fp_cpu_list *fp_distribute_ranks(struct fp_arena *arena, const struct fp_layout *layout,
+                                        struct fp_cpu_list usable,
+                                        const struct fp_bind_request *request,
+                                        struct fp_error *err);
 
 #endif

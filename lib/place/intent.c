@@ -159,7 +159,7 @@ static const char *may_share_cpus(const struct srun *srun, const struct fp_inten
         return "under --overlap, other steps have the same CPUs";
     if (fp_strings_has(&srun->flags, "overcommit") || fp_env_get(srun->env, "SLURM_OVERCOMMIT"))
         return "under --overcommit, other steps may have the same CPUs";
-    if (intent->is_task && !fp_env_get(srun->env, FP_SRUN_FLAGS_VARIABLE))
+    if (intent->is_task && !fp_env_get(srun->env, FP_VAR_SRUN_FLAGS))
         return "only the plugin, in srun, can tell whether other steps have the same CPUs";
     return NULL;
 }
@@ -192,8 +192,7 @@ static bool is_joined(const struct fp_facts *facts)
 struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *facts)
 {
     const struct fp_job *job = &facts->job;
-    struct srun srun = {fp_split(arena, fp_env_get(&job->env, FP_SRUN_FLAGS_VARIABLE), " "),
-                        &job->env};
+    struct srun srun = {fp_split(arena, fp_env_get(&job->env, FP_VAR_SRUN_FLAGS), " "), &job->env};
     struct fp_options own = {0};
     fp_options_parse(&own, job->options, NULL);
     bool from_command = job->front_end == FP_FROM_COMMAND;

@@ -69,22 +69,22 @@ static bool same_home(const struct fp_cpu *one, const struct fp_cpu *other)
     return one->numa == other->numa && one->package == other->package;
 }
 
-static bool all_at_home(const struct fp_layout *layout, struct fp_seat seat, int position)
+static bool all_at_home(const struct fp_layout *layout, struct fp_cpu_list cpu_list, int position)
 {
-    for (int i = 0; i < seat.count; i++)
-        if (!same_home(&layout->cpus[seat.at[i]], &layout->cpus[position]))
+    for (int i = 0; i < cpu_list.count; i++)
+        if (!same_home(&layout->cpus[cpu_list.at[i]], &layout->cpus[position]))
             return false;
     return true;
 }
 
 static void settle_rank(struct fp_arena *arena, const struct fp_layout *layout,
-                        const struct fp_idset *homes, struct fp_seat seat, enum fp_mem_mode policy,
-                        struct fp_rank *rank)
+                        const struct fp_idset *homes, struct fp_cpu_list cpu_list,
+                        enum fp_mem_mode policy, struct fp_rank *rank)
 {
     struct nodes nodes = {0};
-    for (int i = 0; i < seat.count; i++)
-        if (!i || !same_home(&layout->cpus[seat.at[i]], &layout->cpus[seat.at[i - 1]]))
-            add_nodes_of(layout, homes, seat.at[i], &nodes);
+    for (int i = 0; i < cpu_list.count; i++)
+        if (!i || !same_home(&layout->cpus[cpu_list.at[i]], &layout->cpus[cpu_list.at[i - 1]]))
+            add_nodes_of(layout, homes, cpu_list.at[i], &nodes);
     rank->numa = text_of(arena, &nodes.own);
     if (!rank->numa)
         rank->numa = "0"; /* a kernel without NUMA */
@@ -94,7 +94,7 @@ static void settle_rank(struct fp_arena *arena, const struct fp_layout *layout,
         rank->memory = text_of(arena, &nodes.usable);
 }
 
-void fp_give_memory(const struct fp_layout *layout, const struct fp_seat *seats,
+void fp_give_memory(const struct fp_layout *layout, const struct fp_cpu_list *cpu_lists,
                     enum fp_mem_mode policy, struct fp_plan *plan)
 {
     struct fp_idset homes = {0};
@@ -102,12 +102,13 @@ void fp_give_memory(const struct fp_layout *layout, const struct fp_seat *seats,
         fp_idset_add(&homes, layout->cpus[i].numa);
     for (size_t i = 0; i < plan->rank_count; i++) {
         struct fp_rank *rank = &plan->ranks[i];
-        int first = seats[i].at[0];
-        if (i && all_at_home(layout, seats[i], first) && all_at_home(layout, seats[i - 1], first)) {
+        int first = cpu_lists[i].at[0];
+        if (i && all_at_home(layout, cpu_lists[i], first) &&
+            all_at_home(layout, cpu_lists[i - 1], first)) {
             rank->numa = rank[-1].numa;
             rank->memory = rank[-1].memory;
         } else {
-            settle_rank(plan->arena, layout, &homes, seats[i], policy, rank);
+            settle_rank(plan->arena, layout, &homes, cpu_lists[i], policy, rank);
         }
     }
 }

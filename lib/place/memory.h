@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 
 /* Fills in each rank's `numa` and, unless `policy` is off, its `memory`. */
-void fp_give_memory(const struct fp_layout *layout, const struct fp_seat *seats,
+void fp_give_memory(const struct fp_layout *layout, const struct fp_cpu_list *cpu_lists,
                     enum fp_mem_mode policy, struct fp_plan *plan);
 
 #endif

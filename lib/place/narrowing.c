@@ -15,31 +15,32 @@ static int widest_mask(const struct fp_facts *facts, const struct fp_strings *ma
 }
 
 const char *fp_avoid_narrowing(struct fp_arena *arena, const struct fp_facts *facts,
-                               const struct fp_intent *intent, struct fp_seat usable,
-                               struct fp_wish *wish)
+                               const struct fp_intent *intent, struct fp_cpu_list usable,
+                               struct fp_bind_request *request)
 {
     const struct fp_layout *layout = &facts->layout;
     struct fp_strings masks = fp_slurm_masks(arena, &facts->job.env);
     int had = widest_mask(facts, &masks);
-    if (wish->threads >= had)
+    if (request->threads >= had)
         return NULL;
     if (!intent->is_one_world)
         return "the tasks are not one MPI job, and Slurm gives each more CPUs than its -c";
 
     /* Where nothing holds a step to its CPUs, the kernel spreads all steps over the node. */
     bool is_unconfined = intent->is_task && !masks.count;
-    if (is_unconfined && usable.count < fp_seat_of(arena, layout, &layout->affinity, false).count &&
+    if (is_unconfined &&
+        usable.count < fp_cpu_list_of(arena, layout, &layout->affinity, false).count &&
         !intent->threads_per_core)
         return "Slurm lets the tasks run on more CPUs than the step's";
-    if (is_unconfined || intent->takes_all_cpus || intent->openmp_threads > wish->threads) {
-        int share = fp_seat_cores(layout, usable) / wish->ranks;
+    if (is_unconfined || intent->takes_all_cpus || intent->openmp_threads > request->threads) {
+        int share = fp_cpu_list_cores(layout, usable) / request->ranks;
         /* More than -c is theirs only if the step has CPUs to spare. */
-        if (usable.count > wish->threads * wish->ranks)
-            wish->threads = 0;
-        if (intent->takes_all_cpus || wish->least_cores > share)
-            wish->least_cores = share;
-        if (!wish->threads)
-            wish->mode = FP_BIND_AUTO;
+        if (usable.count > request->threads * request->ranks)
+            request->threads = 0;
+        if (intent->takes_all_cpus || request->least_cores > share)
+            request->least_cores = share;
+        if (!request->threads)
+            request->mode = FP_BIND_AUTO;
     }
     return NULL;
 }

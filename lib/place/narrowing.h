@@ -6,9 +6,9 @@
 #include "place/intent.h"
 
 /* Returns why binding within `usable` would cost the step CPUs, or NULL if it would not. It may
- * widen `wish` for that. */
+ * widen `request` for that. */
 const char *fp_avoid_narrowing(struct fp_arena *arena, const struct fp_facts *facts,
-                               const struct fp_intent *intent, struct fp_seat usable,
-                               struct fp_wish *wish);
+                               const struct fp_intent *intent, struct fp_cpu_list usable,
+                               struct fp_bind_request *request);
 
 #endif

@@ -16,8 +16,8 @@ static void note(struct fp_plan *plan, const char *id, const char *message, cons
 }
 
 /* Everything that follows from where the ranks sit. */
-static void furnish(const struct fp_facts *facts, const struct fp_intent *intent,
-                    const struct fp_seat *seats, struct fp_plan *plan)
+static void add_memory_and_cards(const struct fp_facts *facts, const struct fp_intent *intent,
+                                 const struct fp_cpu_list *cpu_lists, struct fp_plan *plan)
 {
     const struct fp_options *options = &plan->options;
     /* Only a process can set its own memory policy, and a TaskProlog is another process. */
@@ -25,19 +25,19 @@ static void furnish(const struct fp_facts *facts, const struct fp_intent *intent
     if (!can_set_memory && options->mem != FP_MEM_OFF)
         note(plan, "mem-not-applied", "a TaskProlog cannot set a task's memory policy",
              "start the program with fabprep exec, or give srun --mem-bind");
-    fp_give_memory(&facts->layout, seats,
+    fp_give_memory(&facts->layout, cpu_lists,
                    can_set_memory && !intent->own_mem_bind ? options->mem : FP_MEM_OFF, plan);
 
-    struct fp_offer nics = fp_offer_nics(plan->arena, facts);
-    struct fp_offer gpus = fp_offer_gpus(plan->arena, facts, intent);
-    fp_give_cards(&facts->layout, seats, &nics, &gpus, plan);
+    struct fp_candidates nics = fp_candidate_nics(plan->arena, facts);
+    struct fp_candidates gpus = fp_candidate_gpus(plan->arena, facts, intent);
+    fp_give_cards(&facts->layout, cpu_lists, &nics, &gpus, plan);
     if (options->gpu_near && gpus.refusal)
         note(plan, "gpu-near-not-applied",
              fp_format(plan->arena, "gpu=near sets nothing: %s", gpus.refusal), "");
     else if (options->gpu_near)
         fp_set_gpu_variables(facts, &gpus, plan);
     if (options->omp)
-        fp_set_openmp_variables(facts, seats, intent->cpus_per_task > 0, plan);
+        fp_set_openmp_variables(facts, cpu_lists, intent->cpus_per_task > 0, plan);
 }
 
 static const char *bind_option(const struct fp_plan *plan)
@@ -48,26 +48,27 @@ static const char *bind_option(const struct fp_plan *plan)
 }
 
 int fp_place_ranks(const struct fp_facts *facts, const struct fp_intent *intent,
-                   struct fp_seat usable, const struct fp_wish *wish, struct fp_plan *plan,
-                   struct fp_error *err)
+                   struct fp_cpu_list usable, const struct fp_bind_request *request,
+                   struct fp_plan *plan, struct fp_error *err)
 {
     const struct fp_layout *layout = &facts->layout;
-    const struct fp_seat *seats = fp_seat_ranks(plan->arena, layout, usable, wish, err);
-    if (!seats)
+    const struct fp_cpu_list *cpu_lists =
+        fp_distribute_ranks(plan->arena, layout, usable, request, err);
+    if (!cpu_lists)
         return -1;
-    int fewest = seats[0].count;
+    int fewest = cpu_lists[0].count;
     for (size_t i = 0; i < plan->rank_count; i++) {
-        const int *ids = fp_seat_ids(plan->arena, layout, seats[i]);
-        plan->ranks[i].cpus = fp_list_text(plan->arena, ids, seats[i].count);
-        fewest = seats[i].count < fewest ? seats[i].count : fewest;
+        const int *ids = fp_cpu_list_ids(plan->arena, layout, cpu_lists[i]);
+        plan->ranks[i].cpus = fp_list_text(plan->arena, ids, cpu_lists[i].count);
+        fewest = cpu_lists[i].count < fewest ? cpu_lists[i].count : fewest;
     }
-    plan->placement = wish->mode == FP_BIND_PPR
+    plan->placement = request->mode == FP_BIND_PPR
                           ? fp_format(plan->arena, "mapped by %s", bind_option(plan))
-                      : wish->mode == FP_BIND_PACK ? "packed into one NUMA node after another"
-                                                   : "spread over the NUMA nodes and L3 caches";
+                      : request->mode == FP_BIND_PACK ? "packed into one NUMA node after another"
+                                                      : "spread over the NUMA nodes and L3 caches";
     if (intent->is_task && facts->job.in_slurm)
-        fp_set_slurm_variables(facts, seats, plan);
-    furnish(facts, intent, seats, plan);
+        fp_set_slurm_variables(facts, cpu_lists, plan);
+    add_memory_and_cards(facts, intent, cpu_lists, plan);
     fp_advise_on_threads(facts, intent, fewest, plan);
     if (layout->correction_fault)
         fp_plan_report(plan,
@@ -88,13 +89,13 @@ static const char *try_binding(const struct fp_facts *facts, const struct fp_int
                    ? "the step has more ranks than CPUs"
                    : "the node's topology is not known";
     struct fp_idset cpus = fp_step_cpus(plan->arena, facts, intent);
-    struct fp_seat usable = fp_seat_of(plan->arena, &facts->layout, &cpus, false);
+    struct fp_cpu_list usable = fp_cpu_list_of(plan->arena, &facts->layout, &cpus, false);
     if (!usable.count)
         return fp_idset_count(&cpus) ? "the site keeps back all the step's CPUs"
                                      : "the step's CPUs on this node are not known for certain";
     /* Ranks without -c use up the CPUs in order, which is a block distribution already. */
     bool packs = facts->options.bind == FP_BIND_AUTO && intent->block && intent->cpus_per_task;
-    struct fp_wish wish = {
+    struct fp_bind_request request = {
         .mode = packs ? FP_BIND_PACK : facts->options.bind,
         .map = facts->options.map,
         .ranks = (int)plan->rank_count,
@@ -104,15 +105,15 @@ static const char *try_binding(const struct fp_facts *facts, const struct fp_int
         .near_gpus = facts->options.gpu_near,
     };
     if (facts->options.bind == FP_BIND_AUTO) {
-        const char *loss = fp_avoid_narrowing(plan->arena, facts, intent, usable, &wish);
+        const char *loss = fp_avoid_narrowing(plan->arena, facts, intent, usable, &request);
         if (loss)
             return loss;
     }
     struct fp_error err;
-    if (fp_place_ranks(facts, intent, usable, &wish, plan, &err) == 0)
+    if (fp_place_ranks(facts, intent, usable, &request, plan, &err) == 0)
         return NULL;
     const char *reason = fp_strdup(plan->arena, err.text);
-    if (wish.mode == FP_BIND_PPR)
+    if (request.mode == FP_BIND_PPR)
         *misfit = reason;
     return reason;
 }
@@ -136,40 +137,41 @@ static const char *fall_back(const struct fp_facts *facts, struct fp_intent *int
 }
 
 /* Returns NULL unless Slurm's mask for every task is known. */
-static struct fp_seat *slurms_seats(const struct fp_facts *facts, struct fp_plan *plan)
+static struct fp_cpu_list *slurms_cpu_lists(const struct fp_facts *facts, struct fp_plan *plan)
 {
     struct fp_strings masks = fp_slurm_masks(plan->arena, &facts->job.env);
     if (!masks.count || !plan->rank_count)
         return NULL;
-    struct fp_seat *seats = fp_alloc(plan->arena, plan->rank_count, sizeof *seats);
+    struct fp_cpu_list *cpu_lists = fp_alloc(plan->arena, plan->rank_count, sizeof *cpu_lists);
     for (size_t i = 0; i < plan->rank_count; i++) {
         struct fp_idset mask = {0};
         if (i >= masks.count)
-            seats[i] = seats[i % masks.count];
+            cpu_lists[i] = cpu_lists[i % masks.count];
         else if (fp_idset_parse(&mask, masks.items[i], NULL) == 0)
-            seats[i] = fp_seat_of(plan->arena, &facts->layout, &mask, true);
-        if (!seats[i].count)
+            cpu_lists[i] = fp_cpu_list_of(plan->arena, &facts->layout, &mask, true);
+        if (!cpu_lists[i].count)
             return NULL;
     }
-    return seats;
+    return cpu_lists;
 }
 
 /* Threads pinned within a mask that other tasks share would all start on the same cores. */
 static void follow_slurm(const struct fp_facts *facts, const struct fp_intent *intent,
                          struct fp_plan *plan)
 {
-    const struct fp_seat *seats = facts->layout.known ? slurms_seats(facts, plan) : NULL;
-    if (!seats)
+    const struct fp_cpu_list *cpu_lists =
+        facts->layout.known ? slurms_cpu_lists(facts, plan) : NULL;
+    if (!cpu_lists)
         return;
     struct fp_idset taken = {0};
     bool asked_for_openmp = plan->options.omp;
     for (size_t i = 0; plan->options.omp && i < plan->rank_count; i++) {
-        for (int j = 0; j < seats[i].count; j++) {
-            plan->options.omp = plan->options.omp && !fp_idset_has(&taken, seats[i].at[j]);
-            fp_idset_add(&taken, seats[i].at[j]);
+        for (int j = 0; j < cpu_lists[i].count; j++) {
+            plan->options.omp = plan->options.omp && !fp_idset_has(&taken, cpu_lists[i].at[j]);
+            fp_idset_add(&taken, cpu_lists[i].at[j]);
         }
     }
-    furnish(facts, intent, seats, plan);
+    add_memory_and_cards(facts, intent, cpu_lists, plan);
     plan->options.omp = asked_for_openmp;
 }
 
@@ -228,7 +230,7 @@ bool fp_place_uses_variable(const char *name)
                                         "ZE_AFFINITY_MASK",
                                         "ZE_FLAT_DEVICE_HIERARCHY",
                                         "ZE_ENABLE_PCI_ID_DEVICE_ORDER",
-                                        FP_SRUN_FLAGS_VARIABLE};
+                                        FP_VAR_SRUN_FLAGS};
     for (size_t i = 0; i < FP_COUNT(names); i++)
         if (fp_equal(name, names[i]))
             return true;

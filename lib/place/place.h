@@ -13,11 +13,11 @@
  * A card's variable depends on the provider, so the rules set that. */
 void fp_place_step(const struct fp_facts *facts, struct fp_plan *plan);
 
-/* Binds the plan's ranks within `usable` as `wish` says, whatever the step. If they do not fit it
- * returns -1, says why and leaves the plan alone. */
+/* Binds the plan's ranks within `usable` as `request` says, whatever the step. If they do not fit
+ * it returns -1, says why and leaves the plan alone. */
 int fp_place_ranks(const struct fp_facts *facts, const struct fp_intent *intent,
-                   struct fp_seat usable, const struct fp_wish *wish, struct fp_plan *plan,
-                   struct fp_error *err);
+                   struct fp_cpu_list usable, const struct fp_bind_request *request,
+                   struct fp_plan *plan, struct fp_error *err);
 
 /* Whether placement reads this variable of the job's, so that saved facts must keep it. */
 bool fp_place_uses_variable(const char *name);

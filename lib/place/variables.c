@@ -31,7 +31,7 @@ static void put_masks(struct fp_plan *plan, struct fp_settings *settings, const 
     put(plan, settings, model, "SLURM_CPU_BIND_LIST", list);
 }
 
-void fp_set_slurm_variables(const struct fp_facts *facts, const struct fp_seat *seats,
+void fp_set_slurm_variables(const struct fp_facts *facts, const struct fp_cpu_list *cpu_lists,
                             struct fp_plan *plan)
 {
     bool verbose = fp_equal(fp_env_get(&facts->job.env, "SLURM_CPU_BIND_VERBOSE"), "verbose");
@@ -39,8 +39,8 @@ void fp_set_slurm_variables(const struct fp_facts *facts, const struct fp_seat *
     struct fp_strings masks = {fp_alloc(plan->arena, plan->rank_count, sizeof(char *)), 0};
     size_t length = 0;
     for (size_t i = 0; i < plan->rank_count; i++) {
-        const int *ids = fp_seat_ids(plan->arena, &facts->layout, seats[i]);
-        masks.items[masks.count++] = fp_mask_text(plan->arena, ids, seats[i].count);
+        const int *ids = fp_cpu_list_ids(plan->arena, &facts->layout, cpu_lists[i]);
+        masks.items[masks.count++] = fp_mask_text(plan->arena, ids, cpu_lists[i].count);
         length += strlen(masks.items[i]) + 1;
     }
     if (length <= MASK_LIST_MAX) {
@@ -78,8 +78,8 @@ static void order_by_bus(const struct fp_env *env, struct fp_plan *plan, const c
         put(plan, &plan->env, model, name, value);
 }
 
-static void show_gpus(const struct fp_env *env, const struct fp_offer *gpus, enum fp_card_kind kind,
-                      struct fp_plan *plan, struct fp_rank *rank)
+static void show_gpus(const struct fp_env *env, const struct fp_candidates *gpus,
+                      enum fp_card_kind kind, struct fp_plan *plan, struct fp_rank *rank)
 {
     const struct fp_setting model = {
         .rule = "gpu-near", .why = "the step's GPUs nearest to the rank", .source = GRES_GUIDE};
@@ -100,7 +100,7 @@ static void show_gpus(const struct fp_env *env, const struct fp_offer *gpus, enu
         order_by_bus(env, plan, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
 }
 
-void fp_set_gpu_variables(const struct fp_facts *facts, const struct fp_offer *gpus,
+void fp_set_gpu_variables(const struct fp_facts *facts, const struct fp_candidates *gpus,
                           struct fp_plan *plan)
 {
     for (size_t i = 0; i < plan->rank_count; i++)
@@ -113,7 +113,7 @@ static bool has(const struct fp_facts *facts, const struct fp_plan *plan, const 
     return fp_is_set(fp_env_get(&facts->job.env, name)) || fp_settings_find(&plan->env, name);
 }
 
-void fp_set_openmp_variables(const struct fp_facts *facts, const struct fp_seat *seats,
+void fp_set_openmp_variables(const struct fp_facts *facts, const struct fp_cpu_list *cpu_lists,
                              bool per_cpu, struct fp_plan *plan)
 {
     const struct fp_setting model = {.rule = "omp",
@@ -126,8 +126,8 @@ void fp_set_openmp_variables(const struct fp_facts *facts, const struct fp_seat 
     bool bind = !pinned && !has(facts, plan, "OMP_PROC_BIND");
     for (size_t i = 0; i < plan->rank_count; i++) {
         struct fp_settings *env = &plan->ranks[i].env;
-        int cores = fp_seat_cores(&facts->layout, seats[i]);
-        int threads = per_cpu ? seats[i].count : cores;
+        int cores = fp_cpu_list_cores(&facts->layout, cpu_lists[i]);
+        int threads = per_cpu ? cpu_lists[i].count : cores;
         if (threads < 2)
             continue;
         if (count)

@@ -7,15 +7,15 @@
 #include "plan/plan.h"
 
 /* Makes SLURM_CPU_BIND and its parts describe the new masks. */
-void fp_set_slurm_variables(const struct fp_facts *facts, const struct fp_seat *seats,
+void fp_set_slurm_variables(const struct fp_facts *facts, const struct fp_cpu_list *cpu_lists,
                             struct fp_plan *plan);
 
 /* Shows each rank only the GPUs that the plan gives it. */
-void fp_set_gpu_variables(const struct fp_facts *facts, const struct fp_offer *gpus,
+void fp_set_gpu_variables(const struct fp_facts *facts, const struct fp_candidates *gpus,
                           struct fp_plan *plan);
 
 /* One thread for each core of a rank, or with `per_cpu` for each of its CPUs. */
-void fp_set_openmp_variables(const struct fp_facts *facts, const struct fp_seat *seats,
+void fp_set_openmp_variables(const struct fp_facts *facts, const struct fp_cpu_list *cpu_lists,
                              bool per_cpu, struct fp_plan *plan);
 
 #endif

@@ -86,11 +86,11 @@ static const char *slots_of(struct fp_arena *arena, const struct fp_layout *layo
                             const struct fp_rank *rank)
 {
     struct fp_idset cpus = cpus_of(rank);
-    struct fp_seat seat = fp_seat_of(arena, layout, &cpus, true);
-    int *cores = fp_alloc(arena, (size_t)seat.count, sizeof *cores), count = 0;
-    for (int i = 0; i < seat.count; i++)
-        if (!count || cores[count - 1] != layout->cpus[seat.at[i]].core)
-            cores[count++] = layout->cpus[seat.at[i]].core;
+    struct fp_cpu_list cpu_list = fp_cpu_list_of(arena, layout, &cpus, true);
+    int *cores = fp_alloc(arena, (size_t)cpu_list.count, sizeof *cores), count = 0;
+    for (int i = 0; i < cpu_list.count; i++)
+        if (!count || cores[count - 1] != layout->cpus[cpu_list.at[i]].core)
+            cores[count++] = layout->cpus[cpu_list.at[i]].core;
     return fp_list_text(arena, cores, count);
 }
 

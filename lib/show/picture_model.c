@@ -185,7 +185,7 @@ const struct fp_scene *fp_scene_of(const struct fp_facts *facts, const struct fp
     find_ranks(&stage);
     add_cores(&stage);
     label_boxes(&stage);
-    struct fp_offer nics = fp_offer_nics(plan->arena, facts);
+    struct fp_candidates nics = fp_candidate_nics(plan->arena, facts);
     for (int i = 0; i < nics.count; i++)
         add_card(&stage, &nics.cards[i]);
     for (size_t i = 0; i < layout->card_count; i++)

@@ -69,7 +69,7 @@ static struct json_object *start_job_line(const char *event, const struct fp_job
 /* The --mpi type that fabprep chose in srun, or under `observe` would have. */
 static const char *chosen_mpi_type(const struct fp_job *job)
 {
-    const char *note = fp_env_get(&job->inherited, FP_MPI_ORIGIN_VARIABLE);
+    const char *note = fp_env_get(&job->inherited, FP_VAR_MPI_ORIGIN);
     bool is_ours = fp_starts_with(note, "chosen:") || fp_starts_with(note, "observed:");
     return is_ours && job->kind == FP_STEP_TASKS ? strchr(note, ':') + 1 : NULL;
 }

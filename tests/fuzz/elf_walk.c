@@ -20,13 +20,13 @@ static void read_copy(struct fp_arena *arena, const char *data, size_t size)
     char *copy = malloc(size ? size : 1);
     REQUIRE(copy);
     memcpy(copy, data, size);
-    const struct fp_image *image = fp_image_parse(arena, copy, size);
-    if (image) {
+    const struct fp_elf *elf = fp_elf_parse(arena, copy, size);
+    if (elf) {
         const char *const texts[] = {
-            fp_image_array_text(image, "ompi_version_string"),
-            fp_image_returned_text(image, "PMIx_Get_version"),
-            fp_image_pointed_text(image, image->symbols),
-            fp_image_find_text(image, "lib", fp_image_find_text(image, "lib", NULL)),
+            fp_elf_array_text(elf, "ompi_version_string"),
+            fp_elf_returned_text(elf, "PMIx_Get_version"),
+            fp_elf_pointed_text(elf, elf->symbols),
+            fp_elf_find_text(elf, "lib", fp_elf_find_text(elf, "lib", NULL)),
         };
         for (size_t i = 0; i < FP_COUNT(texts); i++)
             REQUIRE(!texts[i] || (texts[i] >= copy && texts[i] + strlen(texts[i]) < copy + size));

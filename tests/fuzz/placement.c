@@ -110,10 +110,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct fp_layout copy;
     size_t image_size;
-    const char *image = fp_image_write(arena, &facts.layout, "key", &image_size);
+    const char *elf = fp_layout_serialize(arena, &facts.layout, "key", &image_size);
     bool sound = fp_layout_is_sound(&facts.layout);
-    REQUIRE(fp_image_read(arena, image, image_size, "key", &copy) == sound);
-    REQUIRE(!fp_image_read(arena, (const char *)data, size, "key", &copy));
+    REQUIRE(fp_layout_deserialize(arena, elf, image_size, "key", &copy) == sound);
+    REQUIRE(!fp_layout_deserialize(arena, (const char *)data, size, "key", &copy));
     if (sound)
         fp_layout_correct(arena, &facts.layout, &facts.site.topology, NULL);
 

@@ -39,7 +39,7 @@ static void check_choice(struct fp_arena *arena, const struct fp_submission *sub
         .srun = &srun,
         .stacks = &stack,
         .stack_count = 1,
-        .offer = {.known = true, .types = fp_split(arena, "pmi2 pmix", " ")}};
+        .available = {.known = true, .types = fp_split(arena, "pmi2 pmix", " ")}};
     struct fp_plan *plan = fp_plan_new(arena, &(struct fp_options){0}, 0);
     fp_plan_mpi_type(&request, plan);
     const struct fp_setting *type = fp_settings_find(&plan->env, "SLURM_MPI_TYPE");
@@ -69,7 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fp_plan_new(arena, &(struct fp_options){.strict = true, .mpi = FP_MPI_PATH}, 0);
     REQUIRE(fp_submit_options(arena, &arguments));
     fp_submit_plan(&submission, plan);
-    const struct fp_setting *flags = fp_settings_find(&plan->env, FP_SRUN_FLAGS_VARIABLE);
+    const struct fp_setting *flags = fp_settings_find(&plan->env, FP_VAR_SRUN_FLAGS);
     REQUIRE(!submission.is_srun || (flags && flags->value));
     check_choice(arena, &submission);
 

@@ -51,7 +51,7 @@ static void any_environment_gives_a_job(struct fp_arena *arena, const char *text
     fp_strings_add(arena, &entries, NULL);
     fp_job_from_environment(arena, (char *const *)entries.items, FP_STEP_UNKNOWN, &job);
     REQUIRE(job.ranks >= 1 && job.ranks <= job.most_ranks && job.most_ranks <= FP_RANKS_MAX);
-    REQUIRE(job.local_rank < job.ranks && !fp_env_get(&job.env, FP_OWNED_VARIABLE));
+    REQUIRE(job.local_rank < job.ranks && !fp_env_get(&job.env, FP_VAR_UNDO_LOG));
     fp_job_mark_daemons(arena, &job);
     struct fp_env_access access = fp_env_access(arena, &job.env);
     struct fp_key_choice choice = fp_key_choose(&access, job.id, (struct fp_key){0});

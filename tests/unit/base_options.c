@@ -97,13 +97,12 @@ START_TEST(later_layers_override_word_by_word)
     struct fp_env env = {0};
     struct fp_env_access access = fp_env_access(arena, &env);
     fp_env_set(arena, &env, FP_OPTIONS_VARIABLE, "key=job lnx=on");
-    fp_env_set(arena, &env, FP_CARRIED_FLAGS, "lnx=off,bind=pack");
-    fp_carried_settle(&access, true);
-    ck_assert_str_eq(given(fp_carried_options(&access).text), "key=job lnx=off bind=pack");
+    fp_env_set(arena, &env, FP_VAR_FLAG_OPTIONS, "lnx=off,bind=pack");
+    fp_job_options_pass_on(&access, true);
+    ck_assert_str_eq(given(fp_job_options(&access).text), "key=job lnx=off bind=pack");
     fp_env_set(arena, &env, FP_OPTIONS_VARIABLE, "bind=off mem=local");
-    fp_env_set(arena, &env, FP_CARRIED_FLAGS, "mem=prefer");
-    ck_assert_str_eq(given(fp_carried_options(&access).text),
-                     "key=job lnx=off bind=off mem=prefer");
+    fp_env_set(arena, &env, FP_VAR_FLAG_OPTIONS, "mem=prefer");
+    ck_assert_str_eq(given(fp_job_options(&access).text), "key=job lnx=off bind=off mem=prefer");
 }
 END_TEST
 

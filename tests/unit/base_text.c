@@ -54,13 +54,13 @@ END_TEST
 static struct fp_env changed_by_fabprep(void)
 {
     struct fp_env env = fp_env_from_entries(arena, (char *[]){"LIST=^a,b=%2c", "STALE=1", NULL});
-    struct fp_owned record = {.env = fp_env_access(arena, &env)};
-    fp_owned_set(&record, "LIST", "^a,b=%2c,c");
-    fp_owned_set(&record, "NEW", "first");
-    fp_owned_set(&record, "NEW", "second\nline");
-    fp_owned_set(&record, "OTHER", "ours");
-    fp_owned_set(&record, "STALE", NULL);
-    fp_owned_store(&record);
+    struct fp_undo_log record = {.env = fp_env_access(arena, &env)};
+    fp_undo_log_set(&record, "LIST", "^a,b=%2c,c");
+    fp_undo_log_set(&record, "NEW", "first");
+    fp_undo_log_set(&record, "NEW", "second\nline");
+    fp_undo_log_set(&record, "OTHER", "ours");
+    fp_undo_log_set(&record, "STALE", NULL);
+    fp_undo_log_store(&record);
     return env;
 }
 
@@ -75,7 +75,7 @@ START_TEST(undo_restores_the_users_values)
     struct fp_env env = changed_by_fabprep();
     struct fp_env_access access = fp_env_access(arena, &env);
     fp_env_set(arena, &env, "OTHER", "the user's by now");
-    fp_owned_undo(&access);
+    fp_undo(&access);
     ck_assert_str_eq(listed(&env), "LIST=^a,b=%2c OTHER=the user's by now STALE=1");
 }
 END_TEST
@@ -83,9 +83,9 @@ END_TEST
 START_TEST(undo_gives_back_nothing_that_slurm_would_have_dropped)
 {
     struct fp_env before = changed_by_fabprep(), env = {0};
-    fp_env_set(arena, &env, FP_OWNED_VARIABLE, fp_env_get(&before, FP_OWNED_VARIABLE));
+    fp_env_set(arena, &env, FP_VAR_UNDO_LOG, fp_env_get(&before, FP_VAR_UNDO_LOG));
     struct fp_env_access access = fp_env_access(arena, &env);
-    fp_owned_undo(&access);
+    fp_undo(&access);
     ck_assert_uint_eq(env.count, 0);
 }
 END_TEST
@@ -95,10 +95,10 @@ START_TEST(redo_restores_only_what_slurm_dropped)
     struct fp_env env = changed_by_fabprep();
     struct fp_env_access access = fp_env_access(arena, &env);
     fp_env_set(arena, &env, "NEW", NULL);
-    fp_owned_redo(&access);
+    fp_redo(&access);
     ck_assert_ptr_null(fp_env_get(&env, "NEW"));
     fp_env_set(arena, &env, "SLURM_EXPORT_ENV", "NONE");
-    fp_owned_redo(&access);
+    fp_redo(&access);
     ck_assert_str_eq(fp_env_get(&env, "NEW"), "second\nline");
 }
 END_TEST
@@ -106,13 +106,13 @@ END_TEST
 START_TEST(a_value_too_long_to_note_is_still_set)
 {
     struct fp_env env = {0};
-    struct fp_owned record = {.env = fp_env_access(arena, &env)};
-    const char *value = memset(fp_alloc(arena, FP_OWNED_MAX + 1, 1), ',', FP_OWNED_MAX);
-    fp_owned_set(&record, "LONG", value);
-    fp_owned_set(&record, "SHORT", "1");
-    fp_owned_store(&record);
-    ck_assert_str_eq(fp_env_get(&env, FP_OWNED_VARIABLE), "SHORT=1");
-    ck_assert_uint_eq(strlen(fp_env_get(&env, "LONG")), FP_OWNED_MAX);
+    struct fp_undo_log record = {.env = fp_env_access(arena, &env)};
+    const char *value = memset(fp_alloc(arena, FP_UNDO_LOG_MAX + 1, 1), ',', FP_UNDO_LOG_MAX);
+    fp_undo_log_set(&record, "LONG", value);
+    fp_undo_log_set(&record, "SHORT", "1");
+    fp_undo_log_store(&record);
+    ck_assert_str_eq(fp_env_get(&env, FP_VAR_UNDO_LOG), "SHORT=1");
+    ck_assert_uint_eq(strlen(fp_env_get(&env, "LONG")), FP_UNDO_LOG_MAX);
 }
 END_TEST
 

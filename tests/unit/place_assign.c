@@ -46,11 +46,11 @@ static struct fp_layout random_layout(int most_cores, int most_threads)
     return layout;
 }
 
-static struct fp_seat all_of(const struct fp_layout *layout)
+static struct fp_cpu_list all_of(const struct fp_layout *layout)
 {
     struct fp_idset every;
     memset(&every, 0xff, sizeof every);
-    return fp_seat_of(arena, layout, &every, false);
+    return fp_cpu_list_of(arena, layout, &every, false);
 }
 
 static bool same_l3(const struct fp_cpu *one, const struct fp_cpu *other)
@@ -95,52 +95,55 @@ START_TEST(no_placement_crosses_fewer_borders)
     for (int machine = 0; machine < MACHINES_PER_SEED; machine++) {
         struct fp_layout layout = random_layout(TINY, 1);
         int cores = (int)layout.cpu_count, size = between(1, cores < 4 ? cores : 4);
-        struct fp_wish wish = {.ranks = between(cores / size / 2 + 1, cores / size), .cores = size};
-        const struct fp_seat *seats = fp_seat_ranks(arena, &layout, all_of(&layout), &wish, NULL);
+        struct fp_bind_request request = {.ranks = between(cores / size / 2 + 1, cores / size),
+                                          .cores = size};
+        const struct fp_cpu_list *cpu_lists =
+            fp_distribute_ranks(arena, &layout, all_of(&layout), &request, NULL);
         int cost = 0;
-        for (int rank = 0; rank < wish.ranks; rank++)
-            cost += cost_of(&layout, seats[rank].at[0], seats[rank].at[size - 1]);
-        int least = least_cost(&layout, wish.ranks, size);
+        for (int rank = 0; rank < request.ranks; rank++)
+            cost += cost_of(&layout, cpu_lists[rank].at[0], cpu_lists[rank].at[size - 1]);
+        int least = least_cost(&layout, request.ranks, size);
         ck_assert_msg(cost == least, "seed %d, machine %d: %d, not %d", _i, machine, cost, least);
     }
 }
 END_TEST
 
-static struct fp_wish random_wish(int cores, int cpus)
+static struct fp_bind_request random_request(int cores, int cpus)
 {
-    struct fp_wish wish = {.mode = between(0, 1) ? FP_BIND_SPREAD : FP_BIND_PACK};
+    struct fp_bind_request request = {.mode = between(0, 1) ? FP_BIND_SPREAD : FP_BIND_PACK};
     int unit = between(0, 2);
-    wish.ranks = between(1, between(1, unit == 0 ? cores : cpus));
+    request.ranks = between(1, between(1, unit == 0 ? cores : cpus));
     if (unit == 0)
-        wish.cores = between(1, cores / wish.ranks);
+        request.cores = between(1, cores / request.ranks);
     else if (unit == 1)
-        wish.threads = between(1, cpus / wish.ranks);
-    return wish;
+        request.threads = between(1, cpus / request.ranks);
+    return request;
 }
 
 /* Returns what is wrong, or NULL. */
 static const char *fault_of(const struct fp_layout *layout, const struct fp_idset *allowed,
-                            const struct fp_wish *wish, const struct fp_seat *seats, int cores)
+                            const struct fp_bind_request *request,
+                            const struct fp_cpu_list *cpu_lists, int cores)
 {
     struct fp_idset taken = {0}, cores_taken = {0};
     int cores_held = 0;
-    for (int rank = 0; rank < wish->ranks; rank++) {
-        struct fp_seat seat = seats[rank];
-        if (!seat.count || (wish->threads && seat.count != wish->threads) ||
-            (wish->cores && fp_seat_cores(layout, seat) != wish->cores))
+    for (int rank = 0; rank < request->ranks; rank++) {
+        struct fp_cpu_list cpu_list = cpu_lists[rank];
+        if (!cpu_list.count || (request->threads && cpu_list.count != request->threads) ||
+            (request->cores && fp_cpu_list_cores(layout, cpu_list) != request->cores))
             return "a rank has the wrong size";
-        if (rank && seat.at[0] < seats[rank - 1].at[0])
+        if (rank && cpu_list.at[0] < cpu_lists[rank - 1].at[0])
             return "the ranks are out of order";
-        for (int i = 0; i < seat.count; i++) {
-            const struct fp_cpu *cpu = &layout->cpus[seat.at[i]];
+        for (int i = 0; i < cpu_list.count; i++) {
+            const struct fp_cpu *cpu = &layout->cpus[cpu_list.at[i]];
             if (!fp_idset_has(allowed, cpu->id) || fp_idset_has(&taken, cpu->id))
                 return "a CPU is not allowed, or is given twice";
             fp_idset_add(&taken, cpu->id);
             fp_idset_add(&cores_taken, cpu->core);
         }
-        cores_held += fp_seat_cores(layout, seat);
+        cores_held += fp_cpu_list_cores(layout, cpu_list);
     }
-    bool may_share = wish->threads || wish->ranks > cores;
+    bool may_share = request->threads || request->ranks > cores;
     return may_share || cores_held == fp_idset_count(&cores_taken) ? NULL : "a core is shared";
 }
 
@@ -155,11 +158,13 @@ START_TEST(ranks_are_disjoint_sized_and_ordered)
         for (size_t i = 0; i < layout.cpu_count; i++)
             if (!i || !gaps || between(0, 3))
                 fp_idset_add(&allowed, layout.cpus[i].id);
-        struct fp_seat usable = fp_seat_of(arena, &layout, &allowed, false);
-        int cores = fp_seat_cores(&layout, usable);
-        struct fp_wish wish = random_wish(cores, usable.count);
-        const struct fp_seat *seats = fp_seat_ranks(arena, &layout, usable, &wish, NULL);
-        const char *fault = seats ? fault_of(&layout, &allowed, &wish, seats, cores) : "no fit";
+        struct fp_cpu_list usable = fp_cpu_list_of(arena, &layout, &allowed, false);
+        int cores = fp_cpu_list_cores(&layout, usable);
+        struct fp_bind_request request = random_request(cores, usable.count);
+        const struct fp_cpu_list *cpu_lists =
+            fp_distribute_ranks(arena, &layout, usable, &request, NULL);
+        const char *fault =
+            cpu_lists ? fault_of(&layout, &allowed, &request, cpu_lists, cores) : "no fit";
         ck_assert_msg(!fault, "seed %d, machine %d: %s", _i, machine, fault);
     }
 }

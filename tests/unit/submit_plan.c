@@ -144,9 +144,9 @@ START_TEST(mpi_type_is_chosen)
         .srun = &srun,
         .lone_task = strstr(choices[_i].flags, "-n1"),
         .farm = strstr(choices[_i].flags, "--multi-prog") ? "a" : NULL,
-        .offer = {.known = choices[_i].offered != NULL,
-                  .default_type = choices[_i].default_type,
-                  .types = fp_split(arena, choices[_i].offered, " ")}};
+        .available = {.known = choices[_i].offered != NULL,
+                      .default_type = choices[_i].default_type,
+                      .types = fp_split(arena, choices[_i].offered, " ")}};
     for (size_t i = 0; i < traits.count; i++)
         *FP_APPEND(arena, request.stacks, request.stack_count) =
             (struct fp_stack){.program = "a",
@@ -302,7 +302,7 @@ static const char *write_file(const char *folder, const char *name, const char *
     return path;
 }
 
-START_TEST(offer_follows_slurm_conf_and_the_site)
+START_TEST(types_follow_slurm_conf_and_the_site)
 {
     char folder[] = "/tmp/fabprep-test-XXXXXX";
     ck_assert(mkdtemp(folder));
@@ -312,10 +312,10 @@ START_TEST(offer_follows_slurm_conf_and_the_site)
     const char *broken = write_file(folder, "mpi_pmi2.so", "no library");
     struct fp_env env = env_of(fp_format(arena, "SLURM_CONF=%s", conf));
     struct fp_strings no_types = {0}, site_types = fp_split(arena, "none pmix_v5", " ");
-    struct fp_mpi_offer probed, listed;
-    fp_mpi_offer_read(arena, &env, &no_types, NULL, &probed);
+    struct fp_mpi_types probed, listed;
+    fp_mpi_types_read(arena, &env, &no_types, NULL, &probed);
     ck_assert(unlink(conf) == 0 && unlink(broken) == 0 && rmdir(folder) == 0);
-    fp_mpi_offer_read(arena, &env, &site_types, NULL, &listed);
+    fp_mpi_types_read(arena, &env, &site_types, NULL, &listed);
 
     ck_assert(probed.known && probed.types.count == 0);
     ck_assert_pstr_eq(probed.default_type, "pmix");
@@ -333,5 +333,5 @@ void add_tests(TCase *tests)
     add_table_test(tests, farms_are_told_from_worlds, farms);
     add_table_test(tests, environment_is_mended, submissions);
     tcase_add_test(tests, strict_ends_an_mpi_step_with_its_first_failure);
-    tcase_add_test(tests, offer_follows_slurm_conf_and_the_site);
+    tcase_add_test(tests, types_follow_slurm_conf_and_the_site);
 }

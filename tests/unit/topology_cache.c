@@ -37,10 +37,10 @@ static struct fp_layout this_node(unsigned flags)
     return layout;
 }
 
-static void write_file(const char *image, size_t size)
+static void write_file(const char *bytes, size_t size)
 {
     int fd = open(file, O_WRONLY | O_CREAT | O_TRUNC, 0644);
-    ck_assert_int_eq(write(fd, image, size), (ssize_t)size);
+    ck_assert_int_eq(write(fd, bytes, size), (ssize_t)size);
     close(fd);
 }
 
@@ -58,24 +58,25 @@ START_TEST(discovery_sees_the_whole_node_and_leaves_the_caller_alone)
 }
 END_TEST
 
-START_TEST(an_image_is_read_only_when_whole)
+START_TEST(a_layout_is_read_only_when_whole)
 {
     struct fp_layout layout = this_node(FP_DISCOVER_APART), copy = {0};
     *FP_APPEND(arena, layout.cards, layout.card_count) =
         (struct fp_card){FP_CARD_AMD, {0, 1}, "0000:01:00.0", "name", "0/"};
     size_t size, copy_size;
-    char *image = fp_image_write(arena, &layout, "key", &size);
-    ck_assert(!fp_image_read(arena, image, size, "another key", &copy));
+    char *bytes = fp_layout_serialize(arena, &layout, "key", &size);
+    ck_assert(!fp_layout_deserialize(arena, bytes, size, "another key", &copy));
     for (size_t i = 0; i < size; i++) {
-        ck_assert_msg(!fp_image_read(arena, image, i, "key", &copy), "cut at %zu", i);
-        image[i] ^= 1;
-        ck_assert_msg(!fp_image_read(arena, image, size, "key", &copy), "changed at %zu", i);
-        image[i] ^= 1;
+        ck_assert_msg(!fp_layout_deserialize(arena, bytes, i, "key", &copy), "cut at %zu", i);
+        bytes[i] ^= 1;
+        ck_assert_msg(!fp_layout_deserialize(arena, bytes, size, "key", &copy), "changed at %zu",
+                      i);
+        bytes[i] ^= 1;
     }
-    ck_assert(fp_image_read(arena, image, size, "key", &copy));
+    ck_assert(fp_layout_deserialize(arena, bytes, size, "key", &copy));
     ck_assert_str_eq(copy.cards[0].bridges, "0/");
-    const char *again = fp_image_write(arena, &copy, "key", &copy_size);
-    ck_assert(copy_size == size && memcmp(again, image, size) == 0);
+    const char *again = fp_layout_serialize(arena, &copy, "key", &copy_size);
+    ck_assert(copy_size == size && memcmp(again, bytes, size) == 0);
 }
 END_TEST
 
@@ -98,7 +99,7 @@ static void do_harm(enum harm harm)
 {
     struct fp_layout layout = this_node(0);
     size_t size;
-    const char *image = fp_image_write(arena, &layout, "an earlier boot", &size);
+    const char *bytes = fp_layout_serialize(arena, &layout, "an earlier boot", &size);
     if (harm == FOREIGN)
         ck_assert_int_eq(chown(file, 1, 1), 0);
     else if (harm == WRITABLE)
@@ -106,7 +107,7 @@ static void do_harm(enum harm harm)
     else if (harm == CUT_SHORT)
         ck_assert_int_eq(truncate(file, 50), 0);
     else if (harm == STALE)
-        write_file(image, size);
+        write_file(bytes, size);
     else
         ck_assert(unlink(file) == 0 && mkfifo(file, 0644) == 0);
 }
@@ -151,7 +152,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, discovery_sees_the_whole_node_and_leaves_the_caller_alone);
-    tcase_add_test(tests, an_image_is_read_only_when_whole);
+    tcase_add_test(tests, a_layout_is_read_only_when_whole);
     tcase_add_test(tests, a_user_cannot_make_the_cache);
     if (geteuid() != 0)
         return;

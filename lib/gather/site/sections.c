@@ -88,7 +88,7 @@ static const char *variable_fault(const char *name, struct json_object *value)
         return "is not a variable's name";
     if (fp_equal(name, FP_OPTIONS_VARIABLE))
         return "belongs to the job; a site's options go in \"defaults\"";
-    if (fp_equal(name, FP_OWNED_VARIABLE) || fp_equal(name, FP_HANDLED_VARIABLE))
+    if (fp_equal(name, FP_VAR_UNDO_LOG) || fp_equal(name, FP_VAR_STEP))
         return "is fabprep's own";
     return is_container(value) ? "takes a string, a number or null" : NULL;
 }

@@ -137,7 +137,7 @@ static void read_counts(struct fp_job *job)
 static uint32_t find_step(const struct fp_env *env, uint32_t job)
 {
     long long step = fp_env_number(env, "SLURM_STEP_ID", UINT32_MAX, FP_STEP_ID_BATCH);
-    const char *mark = fp_env_get(env, FP_HANDLED_VARIABLE);
+    const char *mark = fp_env_get(env, FP_VAR_STEP);
     char *end;
     if (mark && strtoul(mark, &end, 10) == job && *end == '.')
         fp_parse_number(end + 1, 0, UINT32_MAX, &step);
@@ -206,12 +206,12 @@ void fp_job_from_environment(struct fp_arena *arena, char *const *entries, uint3
     };
     job->env = fp_env_copy(arena, &job->inherited);
     struct fp_env_access access = fp_env_access(arena, &job->env);
-    fp_owned_undo(&access);
-    struct fp_options_text options = fp_carried_options(&access);
+    fp_undo(&access);
+    struct fp_options_text options = fp_job_options(&access);
     job->options = *options.text ? fp_strdup(arena, options.text) : NULL;
-    job->plugin_options = fp_env_get(&job->env, FP_CARRIED_PLUGIN);
-    job->config = fp_env_get(&job->env, FP_CARRIED_CONFIG);
-    job->cpus.asked_cpu_bind = fp_env_get(&job->env, FP_CARRIED_BINDING);
+    job->plugin_options = fp_env_get(&job->env, FP_VAR_PLUGIN_OPTIONS);
+    job->config = fp_env_get(&job->env, FP_VAR_CONFIG);
+    job->cpus.asked_cpu_bind = fp_env_get(&job->env, FP_VAR_CPU_BIND);
     job->cluster = fp_env_get(&job->env, "SLURM_CLUSTER_NAME");
     job->id.job = (uint32_t)fp_env_number(&job->env, "SLURM_JOB_ID", UINT32_MAX, 0);
     job->in_slurm = job->id.job != 0;
@@ -226,5 +226,5 @@ void fp_job_mark_daemons(struct fp_arena *arena, struct fp_job *job)
     job->kind = FP_STEP_DAEMONS;
     job->env = fp_env_copy(arena, &job->inherited);
     struct fp_env_access access = fp_env_access(arena, &job->env);
-    fp_owned_redo(&access);
+    fp_redo(&access);
 }

@@ -11,7 +11,7 @@
 struct survey {
     struct fp_files files;
     const struct fp_env *env;
-    struct fp_mpi_offer *offer;
+    struct fp_mpi_types *available;
 };
 
 static const char *last_setting(struct fp_arena *arena, const struct fp_slurm_setup *setup,
@@ -27,7 +27,7 @@ static const char *library_dir_of_srun(struct survey *survey)
     struct fp_arena *arena = survey->files.arena;
     const char *path = fp_command_find(arena, &(struct fp_command){.env = *survey->env}, "srun");
     struct fp_file *srun = path ? fp_file_open(&survey->files, path) : NULL;
-    if (!srun || !srun->image)
+    if (!srun || !srun->elf)
         return NULL;
     struct fp_loader loader = {.files = &survey->files, .env = survey->env};
     fp_loader_start(&loader, srun);
@@ -36,9 +36,9 @@ static const char *library_dir_of_srun(struct survey *survey)
 }
 
 /* The folder that configure wrote into the plugin is its only absolute path with "/lib" in it. */
-static const char *built_in_folder(const struct fp_image *plugin)
+static const char *built_in_folder(const struct fp_elf *plugin)
 {
-    for (const char *at = NULL; (at = fp_image_find_text(plugin, "/lib", at));) {
+    for (const char *at = NULL; (at = fp_elf_find_text(plugin, "/lib", at));) {
         const char *start = at, *suffix = strrchr(fp_base_name(at), '.');
         while (start > plugin->bytes && start[-1] > ' ')
             start--;
@@ -54,14 +54,14 @@ static bool pmix_plugin_loads(struct survey *survey, struct fp_file *plugin)
 {
     struct fp_loader loader = {.files = &survey->files, .env = survey->env, .complete = true};
     struct fp_object *object = fp_loader_start(&loader, plugin);
-    const char *name = fp_image_find_text(plugin->image, "libpmix.so", NULL);
+    const char *name = fp_elf_find_text(plugin->elf, "libpmix.so", NULL);
     const char *lacks = loader.missing.count ? loader.missing.items[0] : NULL;
     if (!lacks && name && !fp_object_needs(object, "libpmix")) {
-        const char *path = fp_path_from(survey->files.arena, built_in_folder(plugin->image), name);
+        const char *path = fp_path_from(survey->files.arena, built_in_folder(plugin->elf), name);
         lacks = fp_loader_open(&loader, object, path) ? NULL : path;
     }
     if (lacks)
-        survey->offer->pmix_lacks = lacks;
+        survey->available->pmix_lacks = lacks;
     return !lacks;
 }
 
@@ -79,13 +79,13 @@ static void survey_folder(struct survey *survey, const char *folder)
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i] + strlen("mpi_");
         const char *type = fp_strndup(arena, name, strlen(name) - strlen(".so"));
-        survey->offer->known = true;
+        survey->available->known = true;
         if (fp_equal(type, "none"))
             continue;
         struct fp_file *plugin =
             fp_file_open(&survey->files, fp_path_from(arena, folder, names.items[i]));
-        if (plugin->image && (!fp_starts_with(type, "pmix") || pmix_plugin_loads(survey, plugin)))
-            fp_strings_add_once(arena, &survey->offer->types, type);
+        if (plugin->elf && (!fp_starts_with(type, "pmix") || pmix_plugin_loads(survey, plugin)))
+            fp_strings_add_once(arena, &survey->available->types, type);
     }
 }
 
@@ -100,27 +100,27 @@ static void survey_plugins(struct survey *survey, const char *plugin_dir, const 
     /* libslurmfull lies among the plugins, and libslurm one folder above them. */
     static const char *const below[] = {"", "/slurm", "/slurm-wlm"};
     for (size_t i = 0;
-         !folders.count && library_dir && !survey->offer->known && i < FP_COUNT(below); i++)
+         !folders.count && library_dir && !survey->available->known && i < FP_COUNT(below); i++)
         survey_folder(survey, fp_format(arena, "%s%s", library_dir, below[i]));
-    struct fp_strings *types = &survey->offer->types;
+    struct fp_strings *types = &survey->available->types;
     if (types->count)
         qsort((void *)types->items, types->count, sizeof *types->items, by_preference);
 }
 
-void fp_mpi_offer_read(struct fp_arena *arena, const struct fp_env *env,
+void fp_mpi_types_read(struct fp_arena *arena, const struct fp_env *env,
                        const struct fp_strings *site_types, const char *library_dir,
-                       struct fp_mpi_offer *offer)
+                       struct fp_mpi_types *available)
 {
-    struct survey survey = {{.arena = arena}, env, offer};
+    struct survey survey = {{.arena = arena}, env, available};
     struct fp_slurm_setup setup;
-    *offer = (struct fp_mpi_offer){0};
+    *available = (struct fp_mpi_types){0};
     fp_slurm_setup_read(arena, NULL, env, &setup, NULL);
     if (setup.conf.count)
-        offer->default_type = last_setting(arena, &setup, "MpiDefault", "none");
-    offer->known = offer->from_site = site_types->count > 0;
+        available->default_type = last_setting(arena, &setup, "MpiDefault", "none");
+    available->known = available->from_site = site_types->count > 0;
     for (size_t i = 0; i < site_types->count; i++)
         if (!fp_equal(site_types->items[i], "none"))
-            fp_strings_add(arena, &offer->types, site_types->items[i]);
-    if (!offer->from_site)
+            fp_strings_add(arena, &available->types, site_types->items[i]);
+    if (!available->from_site)
         survey_plugins(&survey, last_setting(arena, &setup, "PluginDir", NULL), library_dir);
 }

@@ -5,7 +5,7 @@
 #include "base/env.h"
 #include "base/list.h"
 
-struct fp_mpi_offer {
+struct fp_mpi_types {
     bool known;               /* false if Slurm's plugins were not found */
     bool from_site;           /* `types` is the site's list */
     const char *default_type; /* MpiDefault; NULL if slurm.conf cannot be read */
@@ -15,8 +15,8 @@ struct fp_mpi_offer {
 
 /* `site_types`, unless it is empty, replaces the search for plugins. `library_dir` is the folder of
  * libslurm; if that is NULL, it is found through the srun on PATH. */
-void fp_mpi_offer_read(struct fp_arena *arena, const struct fp_env *env,
+void fp_mpi_types_read(struct fp_arena *arena, const struct fp_env *env,
                        const struct fp_strings *site_types, const char *library_dir,
-                       struct fp_mpi_offer *offer);
+                       struct fp_mpi_types *available);
 
 #endif

@@ -58,7 +58,7 @@ struct fp_strings fp_later_prologs(struct fp_arena *arena, const struct fp_facts
         return prologs;
     add_sites(arena, facts, &prologs);
     add(arena, fp_env_get(&job->env, "SLURM_TASK_PROLOG"), &prologs);
-    struct fp_strings flags = fp_split(arena, fp_env_get(&job->env, FP_SRUN_FLAGS_VARIABLE), " ");
+    struct fp_strings flags = fp_split(arena, fp_env_get(&job->env, FP_VAR_SRUN_FLAGS), " ");
     for (size_t i = 0; i < flags.count && job->kind == FP_STEP_TASKS; i++)
         if (fp_starts_with(flags.items[i], FLAG))
             add(arena, flags.items[i] + strlen(FLAG), &prologs);

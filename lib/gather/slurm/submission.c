@@ -100,7 +100,7 @@ static struct fp_env exported_env(struct fp_arena *arena, const struct fp_env *o
         if (value)
             fp_env_set(arena, &env, name, value);
     }
-    fp_env_set(arena, &env, FP_CONTAINER_VARIABLE, NULL);
+    fp_env_set(arena, &env, FP_VAR_CONTAINER, NULL);
     return env;
 }
 
@@ -166,8 +166,8 @@ static void read_step(struct fp_arena *arena, const struct fp_submission *submis
         !farm.lists_several_tasks &&
         !fp_srun_has_several_tasks(arena, srun, request->env, request->slurm_version);
     request->farm = request->lone_task ? NULL : farm.program;
-    fp_mpi_offer_read(arena, request->env, &submission->site->mpi_types,
-                      submission->slurm_library_dir, &request->offer);
+    fp_mpi_types_read(arena, request->env, &submission->site->mpi_types,
+                      submission->slurm_library_dir, &request->available);
 }
 
 static void tell_the_nodes(const struct fp_step_request *request, struct fp_plan *plan)
@@ -175,9 +175,9 @@ static void tell_the_nodes(const struct fp_step_request *request, struct fp_plan
     static const char why[] = "the nodes cannot see srun's command line";
     const char *flags = request->srun ? placement_flags(plan->arena, request) : NULL;
     fp_step_change(request, plan,
-                   (struct fp_setting){FP_SRUN_FLAGS_VARIABLE, flags, "srun-flags", why, NULL});
+                   (struct fp_setting){FP_VAR_SRUN_FLAGS, flags, "srun-flags", why, NULL});
     fp_step_change(request, plan,
-                   (struct fp_setting){FP_CONTAINER_VARIABLE, request->in_container ? "1" : NULL,
+                   (struct fp_setting){FP_VAR_CONTAINER, request->in_container ? "1" : NULL,
                                        "srun-flags", why, NULL});
 }
 

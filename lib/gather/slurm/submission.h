@@ -9,11 +9,11 @@
 /* srun's own options for the nodes, as space-separated long names with their values:
  * "cpu-bind=cores hint=nomultithread". Only those that bear on placement are listed, and a ":"
  * separates components. Always set by srun, so that an outer step's never lingers. */
-#define FP_SRUN_FLAGS_VARIABLE "SLURM_FABPREP_SRUN_FLAGS"
+#define FP_VAR_SRUN_FLAGS "SLURM_FABPREP_SRUN_FLAGS"
 
 /* How the step came by its --mpi type, as "chosen:TYPE" (by fabprep) or "given:TYPE" (by --mpi).
  * Slurm leaves the type in the tasks, where an inner srun would take it for the user's wish. */
-#define FP_MPI_ORIGIN_VARIABLE "SLURM_FABPREP_MPI"
+#define FP_VAR_MPI_ORIGIN "SLURM_FABPREP_MPI"
 
 /* srun's --kill-on-bad-exit, which `strict` gives an MPI step. */
 #define FP_KILL_VARIABLE "SLURM_KILL_BAD_EXIT"

@@ -83,9 +83,9 @@ bool fp_is_container_step(const struct fp_env *env)
         if (option ? fp_word_in(option + strlen("_SPANK_OPTION_"),
                                 "pyxis_container_image pyxis_container_name pyxis_environment")
                    : strstr(name, "CONTAINER") &&
-                         fp_word_in(name, FP_CONTAINER_VARIABLE
-                                    " SLURM_CONTAINER SLURM_CONTAINER_ID "
-                                    "PYXIS_CONTAINER_IMAGE PYXIS_CONTAINER_NAME"))
+                         fp_word_in(name,
+                                    FP_VAR_CONTAINER " SLURM_CONTAINER SLURM_CONTAINER_ID "
+                                                     "PYXIS_CONTAINER_IMAGE PYXIS_CONTAINER_NAME"))
             return true;
     }
     return false;

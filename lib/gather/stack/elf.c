@@ -13,10 +13,10 @@
 /* The header of the running program, which the linker provides. */
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 
-static const GElf_Phdr *segment_at(const struct fp_image *image, GElf_Addr address)
+static const GElf_Phdr *segment_at(const struct fp_elf *elf, GElf_Addr address)
 {
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const GElf_Phdr *segment = &image->segments[i];
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        const GElf_Phdr *segment = &elf->segments[i];
         if (address >= segment->p_vaddr && address - segment->p_vaddr < segment->p_filesz)
             return segment;
     }
@@ -24,149 +24,148 @@ static const GElf_Phdr *segment_at(const struct fp_image *image, GElf_Addr addre
 }
 
 /* Returns the file's bytes for `address`, and stores how many follow in the same segment. */
-static const char *bytes_at(const struct fp_image *image, GElf_Addr address, size_t *room)
+static const char *bytes_at(const struct fp_elf *elf, GElf_Addr address, size_t *room)
 {
-    const GElf_Phdr *segment = address ? segment_at(image, address) : NULL;
+    const GElf_Phdr *segment = address ? segment_at(elf, address) : NULL;
     *room = segment ? segment->p_filesz - (address - segment->p_vaddr) : 0;
-    return segment ? image->bytes + segment->p_offset + (address - segment->p_vaddr) : NULL;
+    return segment ? elf->bytes + segment->p_offset + (address - segment->p_vaddr) : NULL;
 }
 
-static bool copy_from(const struct fp_image *image, GElf_Addr address, void *value, size_t size)
+static bool copy_from(const struct fp_elf *elf, GElf_Addr address, void *value, size_t size)
 {
     size_t room;
-    const char *bytes = bytes_at(image, address, &room);
+    const char *bytes = bytes_at(elf, address, &room);
     if (!bytes || room < size)
         return false;
     memcpy(value, bytes, size);
     return true;
 }
 
-static uint32_t word_at(const struct fp_image *image, GElf_Addr table, uint64_t index)
+static uint32_t word_at(const struct fp_elf *elf, GElf_Addr table, uint64_t index)
 {
     uint32_t word;
-    return copy_from(image, table + index * sizeof word, &word, sizeof word) ? word : 0;
+    return copy_from(elf, table + index * sizeof word, &word, sizeof word) ? word : 0;
 }
 
-static const char *text_at(const struct fp_image *image, GElf_Addr address)
+static const char *text_at(const struct fp_elf *elf, GElf_Addr address)
 {
     size_t room;
-    const char *text = bytes_at(image, address, &room);
+    const char *text = bytes_at(elf, address, &room);
     return text && memchr(text, '\0', room < TEXT_MAX ? room : TEXT_MAX) ? text : NULL;
 }
 
-static bool is_for_this_machine(Elf *elf)
+static bool is_for_this_machine(Elf *handle)
 {
     GElf_Ehdr header;
-    return gelf_getehdr(elf, &header) && header.e_machine == own_header.e_machine &&
+    return gelf_getehdr(handle, &header) && header.e_machine == own_header.e_machine &&
            (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
-static bool read_segments(struct fp_arena *arena, Elf *elf, size_t size, struct fp_image *image,
+static bool read_segments(struct fp_arena *arena, Elf *handle, size_t size, struct fp_elf *elf,
                           GElf_Phdr *dynamic)
 {
     size_t count;
     GElf_Addr interpreter = 0;
-    if (elf_getphdrnum(elf, &count) < 0 || count > 256)
+    if (elf_getphdrnum(handle, &count) < 0 || count > 256)
         return false;
     for (int i = 0; i < (int)count; i++) {
         GElf_Phdr segment;
-        if (!gelf_getphdr(elf, i, &segment))
+        if (!gelf_getphdr(handle, i, &segment))
             return false;
         if (segment.p_type == PT_LOAD) {
             if (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
                 return false;
-            *FP_APPEND(arena, image->segments, image->segment_count) = segment;
+            *FP_APPEND(arena, elf->segments, elf->segment_count) = segment;
         } else if (segment.p_type == PT_DYNAMIC) {
             *dynamic = segment;
         } else if (segment.p_type == PT_INTERP) {
             interpreter = segment.p_vaddr;
         } else if (segment.p_type == PT_GNU_EH_FRAME) {
-            image->unwind_table = segment.p_vaddr;
+            elf->unwind_table = segment.p_vaddr;
         }
     }
-    image->interpreter = fp_strdup(arena, text_at(image, interpreter));
+    elf->interpreter = fp_strdup(arena, text_at(elf, interpreter));
     return dynamic->p_type == PT_DYNAMIC;
 }
 
-static void note_table(struct fp_image *image, const GElf_Dyn *entry)
+static void note_table(struct fp_elf *elf, const GElf_Dyn *entry)
 {
     if (entry->d_tag == DT_STRTAB)
-        image->strings = entry->d_un.d_ptr;
+        elf->strings = entry->d_un.d_ptr;
     else if (entry->d_tag == DT_STRSZ)
-        image->strings_size = entry->d_un.d_val;
+        elf->strings_size = entry->d_un.d_val;
     else if (entry->d_tag == DT_SYMTAB)
-        image->symbols = entry->d_un.d_ptr;
+        elf->symbols = entry->d_un.d_ptr;
     else if (entry->d_tag == DT_GNU_HASH)
-        image->gnu_hash = entry->d_un.d_ptr;
+        elf->gnu_hash = entry->d_un.d_ptr;
     else if (entry->d_tag == DT_HASH)
-        image->hash = entry->d_un.d_ptr;
+        elf->hash = entry->d_un.d_ptr;
     else if (entry->d_tag == DT_RELA)
-        image->relocations = entry->d_un.d_ptr;
+        elf->relocations = entry->d_un.d_ptr;
     else if (entry->d_tag == DT_RELASZ)
-        image->relocations_size = entry->d_un.d_val;
+        elf->relocations_size = entry->d_un.d_val;
     else if (entry->d_tag == DT_FLAGS_1)
-        image->no_default_folders = entry->d_un.d_val & DF_1_NODEFLIB;
+        elf->no_default_folders = entry->d_un.d_val & DF_1_NODEFLIB;
 }
 
-static void note_name(struct fp_arena *arena, struct fp_image *image, const GElf_Dyn *entry)
+static void note_name(struct fp_arena *arena, struct fp_elf *elf, const GElf_Dyn *entry)
 {
     GElf_Sxword tag = entry->d_tag;
     if (tag != DT_NEEDED && tag != DT_SONAME && tag != DT_RPATH && tag != DT_RUNPATH)
         return;
-    const char *text = text_at(image, image->strings + entry->d_un.d_val);
+    const char *text = text_at(elf, elf->strings + entry->d_un.d_val);
     if (!text)
         return;
     if (tag == DT_RPATH)
-        image->rpath = text;
+        elf->rpath = text;
     else if (tag == DT_RUNPATH)
-        image->runpath = text;
+        elf->runpath = text;
     else if (tag == DT_SONAME)
-        image->soname = text;
-    else if (*text && strlen(text) < PATH_MAX && image->needed.count < FP_NEEDED_MAX)
-        fp_strings_add(arena, &image->needed, fp_strdup(arena, text));
+        elf->soname = text;
+    else if (*text && strlen(text) < PATH_MAX && elf->needed.count < FP_NEEDED_MAX)
+        fp_strings_add(arena, &elf->needed, fp_strdup(arena, text));
 }
 
-static bool read_dynamic(struct fp_arena *arena, Elf *elf, const GElf_Phdr *dynamic,
-                         struct fp_image *image)
+static bool read_dynamic(struct fp_arena *arena, Elf *handle, const GElf_Phdr *dynamic,
+                         struct fp_elf *elf)
 {
     Elf_Data *data =
-        elf_getdata_rawchunk(elf, (int64_t)dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
+        elf_getdata_rawchunk(handle, (int64_t)dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
     GElf_Dyn entry;
     int count = 0;
     for (; data && gelf_getdyn(data, count, &entry) && entry.d_tag != DT_NULL; count++)
-        note_table(image, &entry);
+        note_table(elf, &entry);
     for (int i = 0; i < count && gelf_getdyn(data, i, &entry); i++)
-        note_name(arena, image, &entry);
-    image->soname = fp_strdup(arena, image->soname);
-    image->runpath = fp_strdup(arena, image->runpath);
-    image->rpath = image->runpath ? NULL : fp_strdup(arena, image->rpath);
+        note_name(arena, elf, &entry);
+    elf->soname = fp_strdup(arena, elf->soname);
+    elf->runpath = fp_strdup(arena, elf->runpath);
+    elf->rpath = elf->runpath ? NULL : fp_strdup(arena, elf->rpath);
     return count > 0;
 }
 
-struct fp_image *fp_image_parse(struct fp_arena *arena, char *bytes, size_t size)
+struct fp_elf *fp_elf_parse(struct fp_arena *arena, char *bytes, size_t size)
 {
     /* The magic number, class and byte order. libelf would also take archives and convert. */
     if (size < sizeof own_header || memcmp(bytes, own_header.e_ident, EI_DATA + 1) != 0)
         return NULL;
     elf_version(EV_CURRENT);
-    Elf *elf = elf_memory(bytes, size);
-    struct fp_image *image = fp_alloc(arena, 1, sizeof *image);
+    Elf *handle = elf_memory(bytes, size);
+    struct fp_elf *elf = fp_alloc(arena, 1, sizeof *elf);
     GElf_Phdr dynamic = {0};
-    image->bytes = bytes;
-    bool usable = elf && is_for_this_machine(elf) &&
-                  read_segments(arena, elf, size, image, &dynamic) &&
-                  read_dynamic(arena, elf, &dynamic, image);
-    elf_end(elf);
-    return usable ? image : NULL;
+    elf->bytes = bytes;
+    bool usable = handle && is_for_this_machine(handle) &&
+                  read_segments(arena, handle, size, elf, &dynamic) &&
+                  read_dynamic(arena, handle, &dynamic, elf);
+    elf_end(handle);
+    return usable ? elf : NULL;
 }
 
-static bool is_symbol(const struct fp_image *image, uint32_t index, const char *name,
-                      GElf_Sym *found)
+static bool is_symbol(const struct fp_elf *elf, uint32_t index, const char *name, GElf_Sym *found)
 {
     ElfW(Sym) symbol;
-    if (!copy_from(image, image->symbols + index * sizeof symbol, &symbol, sizeof symbol))
+    if (!copy_from(elf, elf->symbols + index * sizeof symbol, &symbol, sizeof symbol))
         return false;
-    const char *text = text_at(image, image->strings + symbol.st_name);
+    const char *text = text_at(elf, elf->strings + symbol.st_name);
     if (symbol.st_shndx == SHN_UNDEF || !text || strcmp(text, name) != 0)
         return false;
     if (found)
@@ -174,16 +173,16 @@ static bool is_symbol(const struct fp_image *image, uint32_t index, const char *
     return true;
 }
 
-static bool find_by_gnu_hash(const struct fp_image *image, const char *name, GElf_Sym *symbol)
+static bool find_by_gnu_hash(const struct fp_elf *elf, const char *name, GElf_Sym *symbol)
 {
-    GElf_Addr table = image->gnu_hash;
-    uint32_t bucket_count = word_at(image, table, 0), first = word_at(image, table, 1);
-    GElf_Addr buckets = table + 16 + word_at(image, table, 2) * sizeof(ElfW(Addr));
+    GElf_Addr table = elf->gnu_hash;
+    uint32_t bucket_count = word_at(elf, table, 0), first = word_at(elf, table, 1);
+    GElf_Addr buckets = table + 16 + word_at(elf, table, 2) * sizeof(ElfW(Addr));
     uint32_t hash = fp_name_hash(name);
-    uint32_t index = bucket_count ? word_at(image, buckets, hash % bucket_count) : 0;
+    uint32_t index = bucket_count ? word_at(elf, buckets, hash % bucket_count) : 0;
     for (int step = 0; index && index >= first && step < HASH_CHAIN_MAX; step++, index++) {
-        uint32_t link = word_at(image, buckets, (uint64_t)bucket_count + index - first);
-        if ((link | 1) == (hash | 1) && is_symbol(image, index, name, symbol))
+        uint32_t link = word_at(elf, buckets, (uint64_t)bucket_count + index - first);
+        if ((link | 1) == (hash | 1) && is_symbol(elf, index, name, symbol))
             return true;
         if (link & 1)
             break;
@@ -191,66 +190,65 @@ static bool find_by_gnu_hash(const struct fp_image *image, const char *name, GEl
     return false;
 }
 
-static bool find_by_hash(const struct fp_image *image, const char *name, GElf_Sym *symbol)
+static bool find_by_hash(const struct fp_elf *elf, const char *name, GElf_Sym *symbol)
 {
-    uint32_t bucket_count = word_at(image, image->hash, 0);
-    uint32_t index =
-        bucket_count ? word_at(image, image->hash, 2 + elf_hash(name) % bucket_count) : 0;
+    uint32_t bucket_count = word_at(elf, elf->hash, 0);
+    uint32_t index = bucket_count ? word_at(elf, elf->hash, 2 + elf_hash(name) % bucket_count) : 0;
     for (int step = 0; index && step < HASH_CHAIN_MAX; step++) {
-        if (is_symbol(image, index, name, symbol))
+        if (is_symbol(elf, index, name, symbol))
             return true;
-        index = word_at(image, image->hash, 2 + (uint64_t)bucket_count + index);
+        index = word_at(elf, elf->hash, 2 + (uint64_t)bucket_count + index);
     }
     return false;
 }
 
-bool fp_image_has_name(const struct fp_image *image, const char *text)
+bool fp_elf_has_name(const struct fp_elf *elf, const char *text)
 {
     size_t room;
-    const char *names = bytes_at(image, image->strings, &room);
-    size_t size = image->strings_size < room ? image->strings_size : room;
+    const char *names = bytes_at(elf, elf->strings, &room);
+    size_t size = elf->strings_size < room ? elf->strings_size : room;
     return names && memmem(names, size, text, strlen(text));
 }
 
-bool fp_image_symbol(const struct fp_image *image, const char *name, GElf_Sym *symbol)
+bool fp_elf_symbol(const struct fp_elf *elf, const char *name, GElf_Sym *symbol)
 {
-    if (image->gnu_hash)
-        return find_by_gnu_hash(image, name, symbol);
-    return image->hash && find_by_hash(image, name, symbol);
+    if (elf->gnu_hash)
+        return find_by_gnu_hash(elf, name, symbol);
+    return elf->hash && find_by_hash(elf, name, symbol);
 }
 
-const char *fp_image_array_text(const struct fp_image *image, const char *name)
+const char *fp_elf_array_text(const struct fp_elf *elf, const char *name)
 {
     GElf_Sym symbol;
-    return fp_image_symbol(image, name, &symbol) ? text_at(image, symbol.st_value) : NULL;
+    return fp_elf_symbol(elf, name, &symbol) ? text_at(elf, symbol.st_value) : NULL;
 }
 
-const char *fp_image_pointed_text(const struct fp_image *image, GElf_Addr address)
+const char *fp_elf_pointed_text(const struct fp_elf *elf, GElf_Addr address)
 {
     ElfW(Addr) target;
-    if (!copy_from(image, address, &target, sizeof target))
+    if (!copy_from(elf, address, &target, sizeof target))
         return NULL;
     /* GNU ld stores the target in place; lld leaves it to the relocation alone. */
     ElfW(Rela) relocation;
-    for (GElf_Xword at = 0; !target && at < image->relocations_size; at += sizeof relocation) {
-        if (!copy_from(image, image->relocations + at, &relocation, sizeof relocation))
+    for (GElf_Xword at = 0; !target && at < elf->relocations_size; at += sizeof relocation) {
+        if (!copy_from(elf, elf->relocations + at, &relocation, sizeof relocation))
             break;
         if (relocation.r_offset == address)
             target = (ElfW(Addr))relocation.r_addend;
     }
-    return text_at(image, target);
+    return text_at(elf, target);
 }
 
 /* Matches a function that is one instruction with a 32-bit operand, and then `ret`. Stores the
  * operand and the address behind it. */
-static bool read_getter(const struct fp_image *image, const char *name, const char *opcode,
+static bool read_getter(const struct fp_elf *elf, const char *name, const char *opcode,
                         int32_t *operand, GElf_Addr *end)
 {
     static const char endbr64[] = "\xf3\x0f\x1e\xfa", ret = '\xc3';
     GElf_Sym symbol;
     char code[12];
-    if (own_header.e_machine != EM_X86_64 || !fp_image_symbol(image, name, &symbol) ||
-        !copy_from(image, symbol.st_value, code, sizeof code))
+    if (own_header.e_machine != EM_X86_64 || !fp_elf_symbol(elf, name, &symbol) ||
+        !copy_from(elf, symbol.st_value, code, sizeof code))
         return false;
     size_t start = memcmp(code, endbr64, strlen(endbr64)) == 0 ? strlen(endbr64) : 0;
     size_t at = start + strlen(opcode);
@@ -261,43 +259,43 @@ static bool read_getter(const struct fp_image *image, const char *name, const ch
     return true;
 }
 
-const char *fp_image_returned_text(const struct fp_image *image, const char *name)
+const char *fp_elf_returned_text(const struct fp_elf *elf, const char *name)
 {
     static const char lea_rax[] = "\x48\x8d\x05";
     int32_t distance;
     GElf_Addr end;
-    if (!read_getter(image, name, lea_rax, &distance, &end))
+    if (!read_getter(elf, name, lea_rax, &distance, &end))
         return NULL;
-    return text_at(image, end + (GElf_Addr)(int64_t)distance);
+    return text_at(elf, end + (GElf_Addr)(int64_t)distance);
 }
 
-uint32_t fp_image_returned_number(const struct fp_image *image, const char *name)
+uint32_t fp_elf_returned_number(const struct fp_elf *elf, const char *name)
 {
     static const char mov_eax[] = "\xb8";
     int32_t number;
     GElf_Addr end;
-    return read_getter(image, name, mov_eax, &number, &end) ? (uint32_t)number : 0;
+    return read_getter(elf, name, mov_eax, &number, &end) ? (uint32_t)number : 0;
 }
 
 /* Linkers put constants just before the unwind table. Without one, take the last read-only part. */
-static const char *constants(const struct fp_image *image, size_t *size)
+static const char *constants(const struct fp_elf *elf, size_t *size)
 {
-    const GElf_Phdr *segment = image->unwind_table ? segment_at(image, image->unwind_table) : NULL;
-    size_t end = segment ? image->unwind_table - segment->p_vaddr : 0;
-    for (size_t i = image->segment_count; !segment && i-- > 0;) {
-        if (!(image->segments[i].p_flags & PF_W)) {
-            segment = &image->segments[i];
+    const GElf_Phdr *segment = elf->unwind_table ? segment_at(elf, elf->unwind_table) : NULL;
+    size_t end = segment ? elf->unwind_table - segment->p_vaddr : 0;
+    for (size_t i = elf->segment_count; !segment && i-- > 0;) {
+        if (!(elf->segments[i].p_flags & PF_W)) {
+            segment = &elf->segments[i];
             end = segment->p_filesz;
         }
     }
     *size = end < CONSTANTS_MAX ? end : CONSTANTS_MAX;
-    return segment ? image->bytes + segment->p_offset + end - *size : image->bytes;
+    return segment ? elf->bytes + segment->p_offset + end - *size : elf->bytes;
 }
 
-const char *fp_image_find_text(const struct fp_image *image, const char *start, const char *after)
+const char *fp_elf_find_text(const struct fp_elf *elf, const char *start, const char *after)
 {
     size_t size;
-    const char *from = constants(image, &size), *end = from + size;
+    const char *from = constants(elf, &size), *end = from + size;
     if (after && after >= from)
         from = after < end ? after + 1 : end;
     const char *text = memmem(from, (size_t)(end - from), start, strlen(start));

@@ -9,7 +9,7 @@
 
 #define FP_NEEDED_MAX 4096 /* libraries that one file may name */
 
-struct fp_image {
+struct fp_elf {
     const char *interpreter, *soname; /* or NULL */
     const char *rpath, *runpath;      /* or NULL; a RUNPATH cancels the RPATH */
     bool no_default_folders;          /* linked with -z nodefaultlib */
@@ -24,30 +24,30 @@ struct fp_image {
 
 /* Returns NULL unless `bytes` is a whole, dynamically linked file for this machine. The result
  * refers to `bytes`, which is not written to. */
-struct fp_image *fp_image_parse(struct fp_arena *arena, char *bytes, size_t size);
+struct fp_elf *fp_elf_parse(struct fp_arena *arena, char *bytes, size_t size);
 
 /* Whether the file exports `name`. Fills `symbol` unless that is NULL. */
-bool fp_image_symbol(const struct fp_image *image, const char *name, GElf_Sym *symbol);
+bool fp_elf_symbol(const struct fp_elf *elf, const char *name, GElf_Sym *symbol);
 
 /* Whether a name that the file imports or exports holds `text`. */
-bool fp_image_has_name(const struct fp_image *image, const char *text);
+bool fp_elf_has_name(const struct fp_elf *elf, const char *text);
 
 /* These return a string within the file, or NULL if it does not show. */
 
 /* The contents of the exported array `name`. */
-const char *fp_image_array_text(const struct fp_image *image, const char *name);
+const char *fp_elf_array_text(const struct fp_elf *elf, const char *name);
 
 /* What the pointer at `address` points to. */
-const char *fp_image_pointed_text(const struct fp_image *image, GElf_Addr address);
+const char *fp_elf_pointed_text(const struct fp_elf *elf, GElf_Addr address);
 
 /* What the exported function `name` returns, if it does nothing else. Only on x86-64. */
-const char *fp_image_returned_text(const struct fp_image *image, const char *name);
+const char *fp_elf_returned_text(const struct fp_elf *elf, const char *name);
 
 /* The same for a number, with 0 for failure. */
-uint32_t fp_image_returned_number(const struct fp_image *image, const char *name);
+uint32_t fp_elf_returned_number(const struct fp_elf *elf, const char *name);
 
 /* The first constant text that begins with `start`, behind `after` unless that is NULL. This reads
  * up to 2 MiB of the file, so it is the last resort. */
-const char *fp_image_find_text(const struct fp_image *image, const char *start, const char *after);
+const char *fp_elf_find_text(const struct fp_elf *elf, const char *start, const char *after);
 
 #endif

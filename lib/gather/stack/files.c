@@ -39,7 +39,7 @@ static void map(struct fp_files *files, struct fp_file *file, int fd)
     file->device = status.st_dev;
     file->inode = status.st_ino;
     fp_arena_defer(files->arena, unmap, file);
-    file->image = fp_image_parse(files->arena, file->bytes, file->size);
+    file->elf = fp_elf_parse(files->arena, file->bytes, file->size);
     /* Hundreds of libraries would add up, and few are looked at again. */
     if (++files->mapped > RESIDENT_FILES_MAX)
         madvise(file->bytes, file->size, MADV_DONTNEED);

@@ -14,8 +14,8 @@ struct fp_file {
     size_t size;
     dev_t device;
     ino_t inode;
-    const struct fp_image *image; /* NULL unless this machine's loader could use it */
-    const char *real_path;        /* once fp_file_real_path has been asked */
+    const struct fp_elf *elf; /* NULL unless this machine's loader could use it */
+    const char *real_path;    /* once fp_file_real_path has been asked */
 };
 
 /* Start it as {.arena = ...}. */

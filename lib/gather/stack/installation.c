@@ -14,12 +14,12 @@
 static enum fp_mpi family_of(const struct fp_file *launcher)
 {
     const char *name = fp_base_name(launcher->real_path);
-    const struct fp_object object = {.image = launcher->image};
+    const struct fp_object object = {.elf = launcher->elf};
     if (strstr(name, "hydra") || fp_word_in(name, "mpiexec.gforker mpirun.mpich mpiexec.mpich"))
         return FP_MPI_MPICH;
     if (fp_word_in(name, "orterun orted prte prterun prted mpirun.openmpi mpiexec.openmpi"))
         return FP_MPI_OPEN_MPI;
-    if (launcher->image &&
+    if (launcher->elf &&
         (fp_object_needs(&object, "libopen-*") || fp_object_needs(&object, "libpmix")))
         return FP_MPI_OPEN_MPI;
     return FP_MPI_UNKNOWN;
@@ -39,7 +39,7 @@ static struct fp_file *find_under(struct fp_files *files, const char *prefix, en
         const char *folder = fp_path_from(arena, prefix, folders[i]);
         for (size_t n = 0; n < names.count && fp_folder_exists(files, folder); n++) {
             struct fp_file *file = fp_file_open(files, fp_path_from(arena, folder, names.items[n]));
-            if (file->image)
+            if (file->elf)
                 return file;
         }
     }

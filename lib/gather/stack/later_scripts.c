@@ -192,7 +192,7 @@ static void read_binary(const struct trail *trail, struct fp_file *file,
     fp_read_libraries(&loader, &stack);
     fp_settings_fill(trail->arena, &trail->stack->user_settings, &stack.user_settings);
     if (stack.mpi == FP_MPI_UNKNOWN && !fp_equal(fp_base_name(file->path), "env") &&
-        (!file->image->needed.count ||
+        (!file->elf->needed.count ||
          has_any(file->bytes, file->size < IMPORTS_MAX ? file->size : IMPORTS_MAX, starters)))
         lose_sight(trail);
 }
@@ -214,9 +214,9 @@ static void read_one(struct trail *trail, struct fp_command command)
     }
     const char *path = fp_command_find(arena, &command, name);
     struct fp_file *file = path ? fp_file_open(trail->files, path) : NULL;
-    if (!file || (file->image && trail->is_prolog)) {
+    if (!file || (file->elf && trail->is_prolog)) {
         lose_sight(trail);
-    } else if (!file->image) {
+    } else if (!file->elf) {
         read_script(trail, file, &command);
     } else if (fp_is_launcher(name)) {
         struct fp_commands started = fp_launcher_commands(arena, &command, &settings);
@@ -253,8 +253,8 @@ void fp_stack_read_own_lists(struct fp_arena *arena, struct fp_stack *stack)
 {
     struct fp_files files = {.arena = arena};
     const struct trail trail = {.arena = arena, .stack = stack};
-    const struct fp_image *image = fp_file_open(&files, stack->program)->image;
-    for (const char *text = NULL; image && (text = fp_image_find_text(image, "OMPI_MCA_", text));
+    const struct fp_elf *elf = fp_file_open(&files, stack->program)->elf;
+    for (const char *text = NULL; elf && (text = fp_elf_find_text(elf, "OMPI_MCA_", text));
          text += strlen(text))
         note_lists(&trail, text);
 }

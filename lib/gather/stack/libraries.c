@@ -61,10 +61,10 @@ static void read_libfabric(const struct fp_reading *reading, const struct fp_obj
     library->path = real_path(reading, libfabric);
     library->version = fp_libfabric_version(reading->loader->files, libfabric->file);
     for (size_t i = 0; i < FP_COUNT(providers); i++)
-        fp_note_trait(reading, providers[i].trait,
-                      providers[i].stem && fp_object_needs(libfabric, providers[i].stem) &&
-                          (!providers[i].text ||
-                           fp_image_find_text(libfabric->image, providers[i].text, NULL)));
+        fp_note_trait(
+            reading, providers[i].trait,
+            providers[i].stem && fp_object_needs(libfabric, providers[i].stem) &&
+                (!providers[i].text || fp_elf_find_text(libfabric->elf, providers[i].text, NULL)));
     /* lnx needs no library, so every build has it but Intel's, which has no provider within. */
     bool is_intels = reading->stack->mpi == FP_MPI_INTEL &&
                      fp_equal(fp_file_numbers(reading->loader->files, libfabric->file), "1");
@@ -124,7 +124,7 @@ void fp_note_pmi_maker(const struct fp_reading *reading)
 static struct fp_object *find_mpi(const struct fp_loader *loader)
 {
     for (struct fp_object *object = loader->first; object; object = object->next)
-        if (fp_is_mpi_library(object->image->soname ? object->image->soname : object->name))
+        if (fp_is_mpi_library(object->elf->soname ? object->elf->soname : object->name))
             return object;
     return NULL;
 }
@@ -136,10 +136,9 @@ static bool may_cancel(const struct fp_reading *reading)
         !fp_strings_has(&reading->stack->traits, "fi-lnx"))
         return false;
     for (const struct fp_object *object = reading->loader->first; object; object = object->next)
-        if (fp_object_needs(object, "libmpi*") &&
-            !fp_starts_with(object->image->soname, "libmpi_") &&
-            (fp_image_has_name(object->image, "MPI_Cancel") ||
-             fp_image_has_name(object->image, "mpi_cancel_")))
+        if (fp_object_needs(object, "libmpi*") && !fp_starts_with(object->elf->soname, "libmpi_") &&
+            (fp_elf_has_name(object->elf, "MPI_Cancel") ||
+             fp_elf_has_name(object->elf, "mpi_cancel_")))
             return true;
     return false;
 }

@@ -101,17 +101,16 @@ static void read_ucx_file(const struct search *search, const char *folder, const
 }
 
 /* The absolute paths among a library's texts that end in `ending`. */
-static struct fp_strings built_in_paths(struct fp_arena *arena, const struct fp_image *image,
+static struct fp_strings built_in_paths(struct fp_arena *arena, const struct fp_elf *elf,
                                         const char *ending)
 {
     struct fp_strings paths = {0};
     const char *found = NULL;
-    while (image && paths.count < FOLDERS_MAX &&
-           (found = fp_image_find_text(image, ending, found))) {
+    while (elf && paths.count < FOLDERS_MAX && (found = fp_elf_find_text(elf, ending, found))) {
         if (found[strlen(ending)])
             continue;
         const char *path = found;
-        while (path > image->bytes && path[-1])
+        while (path > elf->bytes && path[-1])
             path--;
         if (*path == '/')
             fp_strings_add(arena, &paths, path);
@@ -130,10 +129,10 @@ static void read_users_ucx(const struct search *search)
 static void read_installed_ucx(const struct search *search, const char *folder)
 {
     const struct fp_file *libucs = open_in(search, folder, "libucs.so.0");
-    const struct fp_image *image = libucs ? libucs->image : NULL;
-    bool is_old = image && fp_image_find_text(image, "../etc/ucx.conf", NULL);
+    const struct fp_elf *elf = libucs ? libucs->elf : NULL;
+    bool is_old = elf && fp_elf_find_text(elf, "../etc/ucx.conf", NULL);
     read_ucx_file(search, folder, is_old ? "../etc/ucx.conf" : "../etc/ucx/ucx.conf");
-    struct fp_strings folders = built_in_paths(search->arena, image, "/ucx");
+    struct fp_strings folders = built_in_paths(search->arena, elf, "/ucx");
     if (!folders.count)
         fp_strings_add(search->arena, &folders, "/etc/ucx");
     for (size_t i = 0; i < folders.count; i++)
@@ -145,7 +144,7 @@ static void read_libfabric(const struct search *search, struct fp_file *library)
     struct fp_arena *arena = search->arena;
     if (fp_version_matches(fp_libfabric_version(search->files, library), "<1.18"))
         return;
-    struct fp_strings paths = built_in_paths(arena, library->image, "/libfabric.conf");
+    struct fp_strings paths = built_in_paths(arena, library->elf, "/libfabric.conf");
     if (paths.count) {
         read_plain(search, "", paths.items[0], "FI_");
         return;
@@ -234,7 +233,7 @@ static void guess_installed(const struct search *search, const struct fp_command
             continue;
         struct fp_file *library =
             fp_file_open(search->files, fp_path_from(arena, folder, "libfabric.so.1"));
-        if (library->image)
+        if (library->elf)
             read_libfabric(search, library);
     }
     if (ucx)

@@ -85,7 +85,7 @@ static const char *lib_folder(struct fp_loader *loader)
 /* The kernel resolves links for the program; the loader resolves none for a library. */
 static const char *origin(struct fp_loader *loader, const struct fp_object *object)
 {
-    bool is_program = !object->requester && object->image->interpreter;
+    bool is_program = !object->requester && object->elf->interpreter;
     return fp_folder_of(loader->files->arena, is_program
                                                   ? fp_file_real_path(loader->files, object->file)
                                                   : object->file->path);
@@ -148,7 +148,7 @@ static struct fp_file *try_file(struct fp_loader *loader, const char *folder, co
         return NULL;
     const char *path = fp_path_from(loader->files->arena, folder, name);
     struct fp_file *file = fp_file_open(loader->files, path);
-    return file->image ? file : NULL;
+    return file->elf ? file : NULL;
 }
 
 static struct fp_file *try_folder(struct fp_loader *loader, const char *folder, const char *name)
@@ -202,15 +202,15 @@ static struct fp_file *search(struct fp_loader *loader, const struct fp_object *
     if (strchr(name, '/'))
         return try_file(loader, NULL, expand(loader, requester, name));
     struct fp_file *file = NULL;
-    bool has_runpath = requester->image->runpath;
+    bool has_runpath = requester->elf->runpath;
     for (const struct fp_object *up = requester; !has_runpath && !file && up; up = up->requester)
-        if (up->image->rpath)
+        if (up->elf->rpath)
             file = fp_loader_search(loader, &up->run_path, name);
     if (!file && (file = fp_loader_search(loader, &loader->library_path, name)))
         *by_environment = true;
     if (!file && has_runpath)
         file = fp_loader_search(loader, &requester->run_path, name);
-    return file ? file : search_system(loader, name, !requester->image->no_default_folders);
+    return file ? file : search_system(loader, name, !requester->elf->no_default_folders);
 }
 
 static struct fp_object *add(struct fp_loader *loader, struct fp_object *requester,
@@ -220,14 +220,13 @@ static struct fp_object *add(struct fp_loader *loader, struct fp_object *request
         if (fp_file_same(object->file, file))
             return object;
     struct fp_arena *arena = loader->files->arena;
-    const struct fp_image *image = file->image;
+    const struct fp_elf *elf = file->elf;
     struct fp_object *object = fp_alloc(arena, 1, sizeof *object);
-    *object = (struct fp_object){name, file, image, requester, NULL, false, {0}};
-    object->run_path =
-        expand_list(loader, object, image->rpath ? image->rpath : image->runpath, ":");
+    *object = (struct fp_object){name, file, elf, requester, NULL, false, {0}};
+    object->run_path = expand_list(loader, object, elf->rpath ? elf->rpath : elf->runpath, ":");
     *(loader->last ? &loader->last->next : &loader->first) = object;
     loader->last = object;
-    void **slot = image->soname ? fp_table_slot(arena, &loader->by_name, image->soname) : NULL;
+    void **slot = elf->soname ? fp_table_slot(arena, &loader->by_name, elf->soname) : NULL;
     if (slot && !*slot)
         *slot = object;
     return object;
@@ -253,8 +252,8 @@ static void load_needs(struct fp_loader *loader, struct fp_object *object,
 {
     struct fp_arena *arena = loader->files->arena;
     for (; object; object = object->next) {
-        for (size_t i = 0; i < object->image->needed.count; i++) {
-            const char *name = object->image->needed.items[i];
+        for (size_t i = 0; i < object->elf->needed.count; i++) {
+            const char *name = object->elf->needed.items[i];
             if (!loader->complete && is_dead_end(name))
                 fp_strings_add_once(arena, &loader->passed_over, name);
             else if (!load(loader, object, name) && missing->count < FP_NEEDED_MAX)
@@ -289,7 +288,7 @@ static void find_root(struct fp_loader *loader, const char *interpreter)
 struct fp_object *fp_loader_start(struct fp_loader *loader, struct fp_file *file)
 {
     struct fp_arena *arena = loader->files->arena;
-    find_root(loader, file->image->interpreter);
+    find_root(loader, file->elf->interpreter);
     struct fp_object *program = add(loader, NULL, file->path, file);
     loader->library_path =
         expand_list(loader, program, fp_env_get(loader->env, "LD_LIBRARY_PATH"), ":;");
@@ -304,7 +303,7 @@ struct fp_object *fp_loader_start(struct fp_loader *loader, struct fp_file *file
 static void unload_after(struct fp_loader *loader, struct fp_object *last)
 {
     for (const struct fp_object *object = last->next; object; object = object->next) {
-        const char *const names[] = {object->name, object->image->soname};
+        const char *const names[] = {object->name, object->elf->soname};
         for (size_t i = 0; i < FP_COUNT(names) && names[i]; i++) {
             void **slot = fp_table_slot(loader->files->arena, &loader->by_name, names[i]);
             if (*slot == object)
@@ -338,7 +337,7 @@ bool fp_loader_can_open(struct fp_loader *loader, struct fp_object *requester, c
 struct fp_object *fp_loader_find(const struct fp_loader *loader, const char *stem)
 {
     for (struct fp_object *object = loader->first; object; object = object->next)
-        if (fp_is_library(object->image->soname ? object->image->soname : object->name, stem))
+        if (fp_is_library(object->elf->soname ? object->elf->soname : object->name, stem))
             return object;
     return NULL;
 }
@@ -358,10 +357,10 @@ bool fp_loader_has(const struct fp_loader *loader, const char *stem)
 
 const char *fp_object_needs(const struct fp_object *object, const char *stem)
 {
-    return object ? find_name(&object->image->needed, stem) : NULL;
+    return object ? find_name(&object->elf->needed, stem) : NULL;
 }
 
 bool fp_object_exports(const struct fp_object *object, const char *symbol)
 {
-    return object && fp_image_symbol(object->image, symbol, NULL);
+    return object && fp_elf_symbol(object->elf, symbol, NULL);
 }

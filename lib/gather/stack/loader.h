@@ -9,7 +9,7 @@
 struct fp_object {
     const char *name; /* as it was asked for */
     struct fp_file *file;
-    const struct fp_image *image;
+    const struct fp_elf *elf;
     struct fp_object *requester; /* the first object to need it; NULL for the program */
     struct fp_object *next;      /* in load order, which is also the order of symbol lookup */
     bool by_environment;         /* LD_PRELOAD or LD_LIBRARY_PATH led to it */
@@ -33,7 +33,7 @@ struct fp_loader {
     size_t attempts;
 };
 
-/* Loads `file`, which has an image, with what is preloaded and all that they need. */
+/* Loads `file`, whose `elf` is set, with what is preloaded and all that they need. */
 struct fp_object *fp_loader_start(struct fp_loader *loader, struct fp_file *file);
 
 /* What dlopen(name) from `requester` would do. Returns NULL, and changes nothing, if the library or

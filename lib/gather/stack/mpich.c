@@ -19,7 +19,7 @@ static const char *find_slurm_pmi2(struct fp_loader *loader)
     for (size_t i = 0; i < folders.count; i++) {
         const struct fp_file *file =
             fp_file_open(loader->files, fp_path_from(arena, folders.items[i], "libpmi2.so.0"));
-        if (file->image && fp_image_symbol(file->image, "PMIX_Ring", NULL))
+        if (file->elf && fp_elf_symbol(file->elf, "PMIX_Ring", NULL))
             return file->path;
     }
     return NULL;
@@ -29,7 +29,7 @@ static const char *find_slurm_pmi2(struct fp_loader *loader)
 static void read_intel_pmi(const struct fp_reading *reading)
 {
     struct fp_loader *loader = reading->loader;
-    const struct fp_image *image = reading->libmpi->image;
+    const struct fp_elf *elf = reading->libmpi->elf;
     const char *named = fp_env_get(loader->env, "I_MPI_PMI_LIBRARY");
     const char *protocol = fp_env_get(loader->env, "I_MPI_PMI");
     if (fp_is_set(named)) {
@@ -41,7 +41,7 @@ static void read_intel_pmi(const struct fp_reading *reading)
     }
     bool wants_pmix = fp_note_trait(reading, "pmix", protocol && strcasecmp(protocol, "pmix") == 0);
     fp_note_trait(reading, "pmi1", !wants_pmix);
-    if (!fp_image_find_text(image, "libpmix.so", fp_image_array_text(image, "MPII_Version_string")))
+    if (!fp_elf_find_text(elf, "libpmix.so", fp_elf_array_text(elf, "MPII_Version_string")))
         return;
     if (fp_note_trait(reading, "pmix", fp_loader_can_open(loader, reading->libmpi, "libpmix.so")) &&
         fp_starts_with(fp_env_get(loader->env, "SLURM_MPI_TYPE"), "pmix"))
@@ -65,11 +65,11 @@ static void read_transports(const struct fp_reading *reading)
     bool psm2 = fp_note_trait(reading, "psm2", fp_object_needs(libmpi, "libpsm2"));
     if (!ofi && !ucx && !psm2) {
         /* The transport is compiled in, or left for the program to link. */
-        const char *device = fp_image_array_text(libmpi->image, "MPII_Version_device");
+        const char *device = fp_elf_array_text(libmpi->elf, "MPII_Version_device");
         if (!device)
-            device = fp_image_find_text(libmpi->image, "ch4:ofi", NULL);
+            device = fp_elf_find_text(libmpi->elf, "ch4:ofi", NULL);
         if (!device)
-            device = fp_image_find_text(libmpi->image, "ch4:ucx", NULL);
+            device = fp_elf_find_text(libmpi->elf, "ch4:ucx", NULL);
         ofi = device ? strstr(device, "ofi") != NULL : fp_loader_has(reading->loader, "libfabric");
         ucx = device ? strstr(device, "ucx") != NULL : fp_loader_has(reading->loader, "libucp");
     }

@@ -49,15 +49,14 @@ struct installation {
     GElf_Addr built_in;        /* of the folders that it was configured with, or 0 */
 };
 
-static GElf_Addr find_built_in_folders(const struct fp_image *image)
+static GElf_Addr find_built_in_folders(const struct fp_elf *elf)
 {
     const size_t size = FP_COUNT(install_folders) * sizeof(char *);
     GElf_Sym symbol;
-    if (!fp_image_symbol(image, "mca_installdirs_config_component", &symbol) ||
-        symbol.st_size < size)
+    if (!fp_elf_symbol(elf, "mca_installdirs_config_component", &symbol) || symbol.st_size < size)
         return 0;
     GElf_Addr table = symbol.st_value + symbol.st_size - size;
-    return fp_starts_with(fp_image_pointed_text(image, table), "/") ? table : 0;
+    return fp_starts_with(fp_elf_pointed_text(elf, table), "/") ? table : 0;
 }
 
 static const char *unexpanded_folder(const struct installation *installation, const char *name)
@@ -76,8 +75,8 @@ static const char *unexpanded_folder(const struct installation *installation, co
     if (index == FP_COUNT(install_folders))
         return NULL;
     if (installation->built_in)
-        return fp_image_pointed_text(installation->libopal->image,
-                                     installation->built_in + index * sizeof(char *));
+        return fp_elf_pointed_text(installation->libopal->elf,
+                                   installation->built_in + index * sizeof(char *));
     const char *libdir = fp_folder_of(reading->arena, reading->stack->libmpi.path);
     if (fp_equal(name, "prefix"))
         return fp_folder_of(reading->arena, libdir);
@@ -229,7 +228,7 @@ void fp_read_open_mpi(const struct fp_reading *reading)
 {
     struct fp_object *libopal = fp_loader_find(reading->loader, "libopen-pal");
     struct installation installation = {reading, libopal ? libopal : reading->libmpi, 0};
-    installation.built_in = find_built_in_folders(installation.libopal->image);
+    installation.built_in = find_built_in_folders(installation.libopal->elf);
     read_parameter_files(&installation);
     read_components(&installation);
     if (!installation.built_in)

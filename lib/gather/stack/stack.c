@@ -59,7 +59,7 @@ static void read_program(struct reader *reader, const struct fp_command *command
     if (!path || fp_is_interpreter(name))
         return;
     struct fp_file *file = fp_file_open(&reader->files, path);
-    if (!file->image || (!file->image->interpreter && !file->image->needed.count))
+    if (!file->elf || (!file->elf->interpreter && !file->elf->needed.count))
         return;
     stack->kind = FP_PROGRAM_DYNAMIC;
     read_libraries(reader, command, file, stack);
@@ -297,7 +297,7 @@ static bool launcher_is_script(struct reader *reader, const struct fp_stack *sta
     if (!stack->launcher || stack->is_daemon)
         return false;
     const struct fp_file *file = fp_file_open(&reader->files, stack->launcher);
-    return !file->image && can_be_run(file) && *file->bytes == '#';
+    return !file->elf && can_be_run(file) && *file->bytes == '#';
 }
 
 /* Adds the choices that the user may have made where the programs' libraries do not show them. */

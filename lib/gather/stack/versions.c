@@ -74,8 +74,8 @@ bool fp_is_mpi_library(const char *name)
 const char *fp_file_numbers(struct fp_files *files, struct fp_file *file)
 {
     const char *suffix = strstr(fp_base_name(fp_file_real_path(files, file)), ".so.");
-    if (!suffix && file->image->soname)
-        suffix = strstr(file->image->soname, ".so.");
+    if (!suffix && file->elf->soname)
+        suffix = strstr(file->elf->soname, ".so.");
     return suffix ? suffix + strlen(".so.") : "";
 }
 
@@ -120,20 +120,20 @@ static const char *version_behind(struct fp_arena *arena, const char *path, cons
     return at ? version_at(arena, at + strlen(folder)) : NULL;
 }
 
-static bool needs(const struct fp_image *image, const char *stem)
+static bool needs(const struct fp_elf *elf, const char *stem)
 {
-    return fp_object_needs(&(struct fp_object){.image = image}, stem);
+    return fp_object_needs(&(struct fp_object){.elf = elf}, stem);
 }
 
 /* The text is "... Library 2019 Update 7 for Linux", or else a format with its value behind it. */
-static const char *intel_version(struct fp_arena *arena, const struct fp_image *image,
+static const char *intel_version(struct fp_arena *arena, const struct fp_elf *elf,
                                  const char *after)
 {
     static const char title[] = "Intel(R) MPI Library ";
-    for (const char *text = after; (text = fp_image_find_text(image, title, text));) {
+    for (const char *text = after; (text = fp_elf_find_text(elf, title, text));) {
         const char *rest = text + strlen(title);
         if (fp_starts_with(rest, "%s for"))
-            return version_at(arena, fp_image_find_text(image, "20", text));
+            return version_at(arena, fp_elf_find_text(elf, "20", text));
         const char *version = version_at(arena, rest);
         if (version && fp_starts_with(rest + strlen(version), " Update "))
             return fp_format(arena, "%s.%ld", version, strtol(strchr(rest, 'e') + 1, NULL, 10));
@@ -148,27 +148,27 @@ static enum fp_mpi identify_mpich(struct fp_files *files, struct fp_file *file,
                                   const char **version)
 {
     struct fp_arena *arena = files->arena;
-    const struct fp_image *image = file->image;
+    const struct fp_elf *elf = file->elf;
     const char *path = fp_file_real_path(files, file);
-    const char *own_version = fp_image_array_text(image, "MPII_Version_string");
+    const char *own_version = fp_elf_array_text(elf, "MPII_Version_string");
     struct numbers numbers = numbers_of(files, file);
     bool mpich_numbers = numbers.major == 12 && numbers.minor >= 2;
-    if (fp_image_symbol(image, "I_MPI_Check_image_status", NULL) ||
-        (numbers.minor <= 0 && fp_image_find_text(image, "Intel(R) MPI Library", own_version))) {
-        *version = intel_version(arena, image, own_version);
+    if (fp_elf_symbol(elf, "I_MPI_Check_image_status", NULL) ||
+        (numbers.minor <= 0 && fp_elf_find_text(elf, "Intel(R) MPI Library", own_version))) {
+        *version = intel_version(arena, elf, own_version);
         if (!*version)
             *version = version_behind(arena, path, "/mpi/");
         return FP_MPI_INTEL;
     }
     *version = version_at(arena, own_version);
     if (strstr(path, "/mvapich") || strstr(path, "/MVAPICH") ||
-        (!mpich_numbers && fp_image_find_text(image, "MVAPICH", NULL)))
+        (!mpich_numbers && fp_elf_find_text(elf, "MVAPICH", NULL)))
         return FP_MPI_MVAPICH;
     if (numbers.major == 12 && !*version)
         *version = release_of(arena, mpich_series, numbers);
     bool is_mpich = *version || numbers.major == 12 || fp_is_library(path, "libmpich") ||
-                    fp_image_symbol(image, "MPIR_Err_create_code", NULL) ||
-                    fp_image_find_text(image, "MPICH Version:", NULL);
+                    fp_elf_symbol(elf, "MPIR_Err_create_code", NULL) ||
+                    fp_elf_find_text(elf, "MPICH Version:", NULL);
     return is_mpich ? FP_MPI_MPICH : FP_MPI_OTHER;
 }
 
@@ -177,17 +177,17 @@ static const char *version_of_twin(struct fp_files *files, struct fp_file *file)
 {
     const char *folder = fp_folder_of(files->arena, fp_file_real_path(files, file));
     struct fp_file *twin = fp_file_open(files, fp_path_from(files->arena, folder, "libmpi.so.12"));
-    return twin->image ? release_of(files->arena, mpich_series, numbers_of(files, twin)) : NULL;
+    return twin->elf ? release_of(files->arena, mpich_series, numbers_of(files, twin)) : NULL;
 }
 
 enum fp_mpi fp_identify_mpi(struct fp_files *files, struct fp_file *file, const char **version)
 {
-    const struct fp_image *image = file->image;
+    const struct fp_elf *elf = file->elf;
     const char *path = fp_file_real_path(files, file);
     struct numbers numbers = numbers_of(files, file);
-    *version = version_at(files->arena, fp_image_array_text(image, "ompi_version_string"));
-    if (*version || numbers.major == 40 || needs(image, "libopen-pal") ||
-        fp_image_symbol(image, "ompi_mpi_comm_world", NULL)) {
+    *version = version_at(files->arena, fp_elf_array_text(elf, "ompi_version_string"));
+    if (*version || numbers.major == 40 || needs(elf, "libopen-pal") ||
+        fp_elf_symbol(elf, "ompi_mpi_comm_world", NULL)) {
         if (!*version && numbers.major == 40)
             *version = release_of(files->arena, open_mpi_series, numbers);
         return FP_MPI_OPEN_MPI;
@@ -210,15 +210,15 @@ const char *fp_mpi_version(struct fp_files *files, struct fp_file *file)
 }
 
 /* fi_version() gives two parts of the version, and the text that fi_tostr() prints has the rest. */
-static const char *libfabric_own_version(struct fp_arena *arena, const struct fp_image *image)
+static const char *libfabric_own_version(struct fp_arena *arena, const struct fp_elf *elf)
 {
-    uint32_t number = fp_image_returned_number(image, "fi_version");
+    uint32_t number = fp_elf_returned_number(elf, "fi_version");
     if (!number)
         return NULL;
     const char *series = fp_format(arena, "%u.%u", number >> 16, number & 0xffff);
     const char *start = fp_format(arena, "%s.", series);
-    for (const char *text = NULL; (text = fp_image_find_text(image, start, text));)
-        if (text > image->bytes && !text[-1] && version_at(arena, text))
+    for (const char *text = NULL; (text = fp_elf_find_text(elf, start, text));)
+        if (text > elf->bytes && !text[-1] && version_at(arena, text))
             return version_at(arena, text);
     return series;
 }
@@ -228,7 +228,7 @@ const char *fp_libfabric_version(struct fp_files *files, struct fp_file *file)
     enum { FIRST_KNOWN = 14, FIRST_OF_2 = 26, LAST_KNOWN = 32 };
     struct numbers numbers = numbers_of(files, file);
     const char *version = numbers.minor < FIRST_KNOWN || numbers.minor > LAST_KNOWN
-                              ? libfabric_own_version(files->arena, file->image)
+                              ? libfabric_own_version(files->arena, file->elf)
                               : NULL;
     if (version || numbers.minor < FIRST_KNOWN)
         return version;
@@ -241,11 +241,11 @@ const char *fp_libfabric_version(struct fp_files *files, struct fp_file *file)
 const char *fp_libpmix_version(struct fp_files *files, struct fp_file *file)
 {
     const char *version =
-        version_in(files->arena, fp_image_returned_text(file->image, "PMIx_Get_version"));
+        version_in(files->arena, fp_elf_returned_text(file->elf, "PMIx_Get_version"));
     return version ? version : release_of(files->arena, pmix_series, numbers_of(files, file));
 }
 
 const char *fp_libucx_version(struct fp_files *files, struct fp_file *file)
 {
-    return version_in(files->arena, fp_image_returned_text(file->image, "ucp_get_version_string"));
+    return version_in(files->arena, fp_elf_returned_text(file->elf, "ucp_get_version_string"));
 }

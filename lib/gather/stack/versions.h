@@ -9,7 +9,7 @@
 /* Whether a library of this name is an MPI itself, as opposed to its bindings or helpers. */
 bool fp_is_mpi_library(const char *name);
 
-/* Each of these takes a file that has an image. */
+/* Each of these takes a file whose `elf` is set. */
 enum fp_mpi fp_identify_mpi(struct fp_files *files, struct fp_file *file, const char **version);
 const char *fp_mpi_version(struct fp_files *files, struct fp_file *file);
 const char *fp_libfabric_version(struct fp_files *files, struct fp_file *file);

@@ -36,12 +36,12 @@ bool fp_cache_load(struct fp_arena *arena, const char *dir, struct fp_layout *la
     struct stat status;
     bool loaded = false;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && only_root_writes(&status) &&
-        (size_t)status.st_size <= FP_IMAGE_MAX) {
+        (size_t)status.st_size <= FP_SERIALIZED_MAX) {
         size_t size = (size_t)status.st_size;
-        char *image = fp_alloc(arena, size, 1);
+        char *bytes = fp_alloc(arena, size, 1);
         const char *key = current_key(arena);
-        loaded = key && read(fd, image, size) == (ssize_t)size &&
-                 fp_image_read(arena, image, size, key, layout);
+        loaded = key && read(fd, bytes, size) == (ssize_t)size &&
+                 fp_layout_deserialize(arena, bytes, size, key, layout);
     }
     close(fd);
     return loaded;
@@ -64,7 +64,7 @@ static int open_folder(const char *dir, struct fp_error *err)
 }
 
 /* Prologs of several jobs may run at once, so each writes a file of its own and renames it. */
-static int store(struct fp_arena *arena, int dir_fd, const char *image, size_t size)
+static int store(struct fp_arena *arena, int dir_fd, const char *bytes, size_t size)
 {
     const char *draft = fp_format(arena, "." FP_CACHE_FILE ".%ld", (long)getpid());
     unlinkat(dir_fd, draft, 0);
@@ -72,7 +72,7 @@ static int store(struct fp_arena *arena, int dir_fd, const char *image, size_t s
     if (fd < 0)
         return errno;
     errno = ENOSPC; /* what a short write means */
-    bool stored = write(fd, image, size) == (ssize_t)size && fchmod(fd, 0644) == 0 &&
+    bool stored = write(fd, bytes, size) == (ssize_t)size && fchmod(fd, 0644) == 0 &&
                   renameat(dir_fd, draft, dir_fd, FP_CACHE_FILE) == 0;
     int failure = stored ? 0 : errno;
     close(fd);
@@ -97,8 +97,8 @@ int fp_layout_refresh_cache(struct fp_arena *arena, const char *dir, struct fp_e
     int result = fp_discover_node(arena, FP_DISCOVER_CARDS | FP_DISCOVER_APART, &layout, err);
     if (result == 0) {
         size_t size;
-        const char *image = fp_image_write(arena, &layout, key, &size);
-        int failure = store(arena, dir_fd, image, size);
+        const char *bytes = fp_layout_serialize(arena, &layout, key, &size);
+        int failure = store(arena, dir_fd, bytes, size);
         if (failure)
             result = fp_fail(err, failure, "cannot write %s/" FP_CACHE_FILE, dir);
     }

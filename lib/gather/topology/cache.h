@@ -6,7 +6,7 @@
 
 #define FP_CACHE_FILE "topology"
 
-/* Returns false, leaving `layout` alone, unless `dir` holds a whole image that root made since the
+/* Returns false, leaving `layout` alone, unless `dir` holds a whole layout that root made since the
  * last boot, with the CPUs that are online now, and that nobody else can write. */
 bool fp_cache_load(struct fp_arena *arena, const char *dir, struct fp_layout *layout);
 

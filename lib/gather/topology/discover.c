@@ -60,7 +60,7 @@ static int load(struct fp_arena *arena, const struct request *request, struct fp
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) == 0) {
         if (configure(topology, request) == 0 && hwloc_topology_load(topology) == 0)
-            result = fp_digest(arena, topology, request->xml != NULL, layout, err);
+            result = fp_layout_from_hwloc(arena, topology, request->xml != NULL, layout, err);
         hwloc_topology_destroy(topology);
     }
     environ = callers;
@@ -83,7 +83,7 @@ static void limit_child(void)
 #endif
 }
 
-/* Sends an image, a fault, or nothing if hwloc cannot read the topology. */
+/* Sends a layout, a fault, or nothing if hwloc cannot read the topology. */
 static _Noreturn void run_child(struct fp_arena *arena, const struct request *request, int fd)
 {
     limit_child();
@@ -94,8 +94,8 @@ static _Noreturn void run_child(struct fp_arena *arena, const struct request *re
     int result = out ? load(arena, request, &layout, &err) : UNREADABLE;
     if (result == 0) {
         size_t size;
-        const char *image = fp_image_write(arena, &layout, "", &size);
-        (void)fwrite(image, 1, size, out);
+        const char *bytes = fp_layout_serialize(arena, &layout, "", &size);
+        (void)fwrite(bytes, 1, size, out);
     } else if (result == REFUSED) {
         (void)fprintf(out, FAULT_MARK "%s", err.text);
     }
@@ -118,7 +118,7 @@ static int load_apart(struct fp_arena *arena, const struct request *request,
     close(ends[1]);
     size_t size = 0;
     const char *reply =
-        pid < 0 ? NULL : fp_read_all(arena, ends[0], "its digest", FP_IMAGE_MAX, &size, err);
+        pid < 0 ? NULL : fp_read_all(arena, ends[0], "its layout", FP_SERIALIZED_MAX, &size, err);
     close(ends[0]);
     while (pid > 0 && waitpid(pid, NULL, 0) < 0 && errno == EINTR)
         continue;
@@ -126,7 +126,7 @@ static int load_apart(struct fp_arena *arena, const struct request *request,
         return REFUSED;
     if (strncmp(reply, FAULT_MARK, strlen(FAULT_MARK)) == 0)
         return fp_fail(err, 0, "%s", reply + strlen(FAULT_MARK));
-    return fp_image_read(arena, reply, size, "", layout) ? 0 : UNREADABLE;
+    return fp_layout_deserialize(arena, reply, size, "", layout) ? 0 : UNREADABLE;
 }
 
 int fp_discover_node(struct fp_arena *arena, unsigned flags, struct fp_layout *layout,

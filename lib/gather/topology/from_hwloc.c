@@ -251,8 +251,8 @@ static void add_cards(struct walk *walk)
         qsort(walk->layout->cards, walk->layout->card_count, sizeof(struct fp_card), by_bus_id);
 }
 
-int fp_digest(struct fp_arena *arena, hwloc_topology_t topology, bool allowed_only,
-              struct fp_layout *layout, struct fp_error *err)
+int fp_layout_from_hwloc(struct fp_arena *arena, hwloc_topology_t topology, bool allowed_only,
+                         struct fp_layout *layout, struct fp_error *err)
 {
     hwloc_obj_t machine = hwloc_get_root_obj(topology);
     struct walk walk = {

@@ -1,4 +1,4 @@
-/* An image is a header, rows of 32-bit numbers, and then the key and the cards' strings. */
+/* The bytes are a header, rows of 32-bit numbers, and then the key and the cards' strings. */
 #include "gather/topology/serialize.h"
 
 #include <stdint.h>
@@ -15,12 +15,12 @@ struct header {
     uint64_t uneven;
 };
 
-static uint64_t checksum(const char *image, size_t size)
+static uint64_t checksum(const char *bytes, size_t size)
 {
     uint64_t sum = size;
     for (size_t at = sizeof sum; at < size; at += sizeof sum) {
         uint64_t word = 0;
-        memcpy(&word, image + at, size - at < sizeof word ? size - at : sizeof word);
+        memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
         sum = (sum ^ word) * 0x9e3779b97f4a7c15ULL;
         sum ^= sum >> 32;
     }
@@ -62,8 +62,8 @@ static char *put_rows(char *at, const struct fp_layout *layout)
     return at;
 }
 
-char *fp_image_write(struct fp_arena *arena, const struct fp_layout *layout, const char *key,
-                     size_t *size)
+char *fp_layout_serialize(struct fp_arena *arena, const struct fp_layout *layout, const char *key,
+                          size_t *size)
 {
     struct header header = {
         .magic = MAGIC,
@@ -84,12 +84,12 @@ char *fp_image_write(struct fp_arena *arena, const struct fp_layout *layout, con
     for (size_t i = 0; i < strings.count; i++)
         *size += strlen(strings.items[i]) + 1;
 
-    char *image = fp_alloc(arena, *size, 1);
-    char *at = put_rows(mempcpy(image, &header, sizeof header), layout);
+    char *bytes = fp_alloc(arena, *size, 1);
+    char *at = put_rows(mempcpy(bytes, &header, sizeof header), layout);
     for (size_t i = 0; i < strings.count; i++)
         at = stpcpy(at, strings.items[i]) + 1;
-    header.checksum = checksum(image, *size);
-    return memcpy(image, &header, sizeof header);
+    header.checksum = checksum(bytes, *size);
+    return memcpy(bytes, &header, sizeof header);
 }
 
 static const char *get(const char *at, int32_t *row, size_t words)
@@ -132,15 +132,15 @@ static const char *get_string(struct fp_arena *arena, const char **at, const cha
     return text;
 }
 
-bool fp_image_read(struct fp_arena *arena, const char *image, size_t size, const char *key,
-                   struct fp_layout *layout)
+bool fp_layout_deserialize(struct fp_arena *arena, const char *bytes, size_t size, const char *key,
+                           struct fp_layout *layout)
 {
     struct header header;
-    if (size <= sizeof header || image[size - 1])
+    if (size <= sizeof header || bytes[size - 1])
         return false;
-    memcpy(&header, image, sizeof header);
+    memcpy(&header, bytes, sizeof header);
     if (header.magic != MAGIC || strings_offset(&header) >= size ||
-        header.checksum != checksum(image, size))
+        header.checksum != checksum(bytes, size))
         return false;
 
     struct fp_layout found = {
@@ -155,7 +155,7 @@ bool fp_image_read(struct fp_arena *arena, const char *image, size_t size, const
         .cards = fp_alloc(arena, header.cards, sizeof *found.cards),
         .card_count = header.cards,
     };
-    const char *at = get_rows(image + sizeof header, &found), *end = image + size;
+    const char *at = get_rows(bytes + sizeof header, &found), *end = bytes + size;
     if (strcmp(at, key) != 0)
         return false;
     at += strlen(key) + 1;

@@ -4,15 +4,15 @@
 
 #include "facts/layout.h"
 
-#define FP_IMAGE_MAX ((size_t)4 << 20)
+#define FP_SERIALIZED_MAX ((size_t)4 << 20)
 
-/* Holds what fp_digest found, and `key`, which says what the image is valid for. */
-char *fp_image_write(struct fp_arena *arena, const struct fp_layout *layout, const char *key,
-                     size_t *size);
+/* Holds what fp_layout_from_hwloc found, and `key`, which says what the bytes are valid for. */
+char *fp_layout_serialize(struct fp_arena *arena, const struct fp_layout *layout, const char *key,
+                          size_t *size);
 
-/* Returns false, leaving `layout` alone, unless the image is whole, sound, of this format and
+/* Returns false, leaving `layout` alone, unless the bytes are whole, sound, of this format and
  * made with `key`. */
-bool fp_image_read(struct fp_arena *arena, const char *image, size_t size, const char *key,
-                   struct fp_layout *layout);
+bool fp_layout_deserialize(struct fp_arena *arena, const char *bytes, size_t size, const char *key,
+                           struct fp_layout *layout);
 
 #endif
