@@ -2,6 +2,12 @@
 #include "cli.h"
 
 #include "base/text.h"
+#include "gather/gather.h"
+#include "gather/node/node.h"
+#include "gather/site/site.h"
+#include "gather/slurm/job.h"
+#include "gather/topology/topology.h"
+#include "launch/resolve.h"
 #include "place/place.h"
 #include "show/describe.h"
 #include "show/picture.h"
@@ -86,12 +92,9 @@ static struct request parse(struct fp_arena *arena, int argc, char **argv)
 static int settle_options(const struct request *request, struct fp_facts *facts,
                           struct fp_error *err)
 {
-    if (fp_options_parse(&facts->options, facts->site.options, err) < 0)
-        return -1;
-    facts->options.bind = FP_BIND_SPREAD;
-    if (fp_options_parse(&facts->options, facts->job.options, err) < 0)
-        return -1;
-    return fp_options_parse(&facts->options, request->options, err);
+    struct fp_layers layers = {
+        .words = {NULL, facts->site.options, "bind=spread", facts->job.options, request->options}};
+    return fp_options_resolve(&layers, &facts->options, err);
 }
 
 static int gather(struct fp_arena *arena, const struct request *request, struct fp_facts *facts,
@@ -99,15 +102,15 @@ static int gather(struct fp_arena *arena, const struct request *request, struct 
 {
     const struct fp_sources *sources = &request->sources;
     fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, &facts->job);
-    facts->job.front_end = FP_FROM_COMMAND;
+    facts->job.can = cli_abilities;
     facts->job.local_rank = -1;
-    if (fp_site_read(arena, sources->config, &facts->job, &facts->site, err) < 0 ||
+    if (fp_site_read(arena, sources->config, &facts->job, NULL, &facts->site, err) < 0 ||
         settle_options(request, facts, err) < 0)
         return -1;
     if ((sources->sysroot || !sources->topology) &&
         fp_node_read(arena, sources->sysroot, &facts->node, err) < 0)
         return -1;
-    if (fp_layout_read(arena, facts, sources, err) < 0)
+    if (fp_layout_read(arena, facts, sources->topology, sources->thorough, err) < 0)
         return -1;
     struct fp_error cause;
     if (request->cpus && fp_idset_parse(&facts->layout.affinity, request->cpus, &cause) < 0)

@@ -3,6 +3,7 @@
 #define FABPREP_CLI_H
 
 #include "facts/facts.h"
+#include "launch/start.h"
 #include "plan/plan.h"
 
 enum { CLI_OK = 0, CLI_FAULT = 1, CLI_BAD_INPUT = 2 };
@@ -25,6 +26,9 @@ struct cli_command {
 
 extern const struct cli_command cli_detect, cli_plan, cli_bind, cli_doctor, cli_env, cli_exec,
     cli_where, cli_rules, cli_config, cli_setup;
+
+/* Those of a command that becomes the program, or describes what it would get. */
+extern const struct fp_abilities cli_abilities;
 
 /* Prints "fabprep: ..." on standard error and returns CLI_BAD_INPUT. */
 int cli_fail(const char *format, ...) FP_PRINTF(1, 2);
@@ -76,16 +80,16 @@ struct fp_plan *cli_make_plan(struct fp_arena *arena, const struct cli_request *
 typedef int cli_plan_writer(const struct cli_request *request, const struct fp_facts *facts,
                             const struct fp_plan *plan);
 
-struct cli_guarded {
+struct cli_planned {
     int status;
-    const char *output; /* what the writer wrote; NULL if planning failed */
-    struct fp_env env;  /* the caller's; with the key added, if planning failed */
-    int rank;           /* the caller's local rank, or -1 */
+    const char *output;    /* what the writer wrote; NULL if planning failed */
+    struct fp_env *env;    /* the caller's; with the key added, if planning failed */
+    struct fp_start start; /* changes `env` */
 };
 
 /* Plans and writes in a child, under a deadline. If that fails it warns, and the status is CLI_OK
  * unless `strict` stops the command. Exits like cli_parse. */
-struct cli_guarded cli_plan_guarded(struct fp_arena *arena, const struct cli_request *request,
-                                    cli_plan_writer *write);
+struct cli_planned cli_plan_or_fail_open(struct fp_arena *arena, const struct cli_request *request,
+                                         cli_plan_writer *write);
 
 #endif

@@ -1,8 +1,12 @@
 #include "cli.h"
 
 #include "base/text.h"
+#include "gather/site/site.h"
+#include "gather/slurm/job.h"
 #include "gather/slurm/slurm_conf.h"
-#include "launch/programs.h"
+#include "launch/kill_switch.h"
+#include "launch/paths.h"
+#include "launch/resolve.h"
 #include "json/json.h"
 
 #include <limits.h>
@@ -52,29 +56,21 @@ static void add_setting(struct listing *listing, const char *section, const char
                 fp_is_set(value) || fp_equal(section, "env") ? value : "none", from);
 }
 
-/* A text of options that lies over the file's. */
-struct layer {
-    const char *from, *words;
-};
-
-static int add_options(struct listing *listing, const struct layer *layers, size_t count)
+static int add_options(struct listing *listing, const struct fp_layers *layers, const char *path)
 {
-    struct fp_options options = {0};
+    struct fp_options options;
     struct fp_error err;
-    const char *from[FP_OPTION_COUNT] = {0};
-    (void)fp_options_parse(&options, listing->site->options, NULL);
-    for (size_t i = 0; i < count; i++) {
-        options.given = 0;
-        if (fp_options_parse(&options, layers[i].words, &err) < 0)
-            return cli_fail("%s: %s", layers[i].from, err.text);
-        for (enum fp_option option = 0; option < FP_OPTION_COUNT; option++)
-            from[option] = fp_option_given(&options, option) ? layers[i].from : from[option];
-    }
+    if (fp_options_resolve(layers, &options, &err) < 0)
+        return cli_fail("%s", err.text);
     for (enum fp_option option = 0; option < FP_OPTION_COUNT; option++) {
         const char *name = fp_option_name(option);
         char *value = fp_alloc(listing->arena, FP_OPTION_VALUE_MAX, 1);
-        add_row(listing, name, fp_option_value(&options, option, value),
-                from[option] ? from[option] : origin(listing, "defaults", name));
+        enum fp_layer layer = options.origin[option];
+        const char *from = layer == FP_LAYER_KILL_SWITCH
+                               ? fp_kill_switch_path(path, fp_alloc(listing->arena, PATH_MAX, 1))
+                           : layer == FP_LAYER_SITE ? origin(listing, "defaults", name)
+                                                    : layers->names[layer];
+        add_row(listing, name, fp_option_value(&options, option, value), from);
     }
     return CLI_OK;
 }
@@ -219,19 +215,20 @@ static int run(struct fp_arena *arena, int argc, char **argv)
     fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, &job);
     complete_query(arena, &job, &query);
     struct fp_plugin_line plugin = find_plugin_line(arena, &job.env);
-    path = files.count ? files.items[0] : path ? path : plugin.config;
+    path = files.count ? files.items[0] : path ? path : plugin.arguments.config;
     struct fp_site site;
     struct fp_error err;
     if (fp_site_inspect(arena, path, query, &site, &err) < 0)
         return cli_fail("%s", err.text);
-    const struct layer layers[] = {
-        {plugin.where, plugin.options},
-        {"the job's options", job.options},
-        {"--options", options},
-        {fp_site_beside(arena, path, FP_KILL_SWITCH_NAME), site.disabled ? "off" : NULL},
+    if (plugin.fault)
+        return cli_fail("in %s: %s", plugin.where, plugin.fault);
+    const struct fp_layers layers = {
+        .words = {NULL, site.options, plugin.arguments.options.text, job.options, options},
+        .names = {NULL, NULL, plugin.where, "the job's options", "--options"},
+        .kill_switch = site.disabled,
     };
     struct listing listing = {.arena = arena, .site = &site};
-    if (add_options(&listing, layers, FP_COUNT(layers)) != CLI_OK)
+    if (add_options(&listing, &layers, path) != CLI_OK)
         return CLI_BAD_INPUT;
     add_site_settings(&listing);
     (json ? print_json : print_text)(&listing, &query);

@@ -1,6 +1,9 @@
 #include "cli.h"
 
 #include "facts/rails.h"
+#include "gather/node/node.h"
+#include "gather/site/site.h"
+#include "gather/slurm/job.h"
 #include "gather/slurm/slurm_conf.h"
 #include "json/json.h"
 
@@ -182,7 +185,7 @@ static int read_site_cards(struct fp_arena *arena, const char *config, const cha
         path = job.config;
     if (!path && fp_slurm_setup_read(arena, NULL, &job.env, &setup, NULL) == 0 &&
         setup.plugin_count)
-        path = setup.plugins[0].config;
+        path = setup.plugins[0].arguments.config;
     struct fp_site_query query = {job.partition, job.account,
                                   fp_site_node_name(arena, job.node_name), .uid = job.id.uid};
     if (fp_site_inspect(arena, path, query, &site, &err) < 0) {

@@ -6,6 +6,8 @@
 #include "decide/decide.h"
 #include "diagnose/job_log.h"
 #include "facts/rails.h"
+#include "gather/site/site.h"
+#include "gather/slurm/job.h"
 #include "show/describe.h"
 #include "json/json.h"
 
@@ -15,14 +17,14 @@
 
 #define PROBE_DEADLINE_MS 10000
 
-static int read_log(struct fp_log *log, const char *path, struct fp_error *err)
+static int read_log(struct fp_job_log *log, const char *path, struct fp_error *err)
 {
     if (fp_equal(path, "-"))
-        return fp_log_read(log, STDIN_FILENO, "standard input", err);
+        return fp_job_log_read(log, STDIN_FILENO, "standard input", err);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return fp_fail(err, errno, "cannot open %s", path);
-    int result = fp_log_read(log, fd, path, err);
+    int result = fp_job_log_read(log, fd, path, err);
     close(fd);
     return result;
 }
@@ -32,19 +34,19 @@ static struct fp_plan *explain_log(struct fp_arena *arena, const char *path, con
     struct fp_job job;
     struct fp_site site;
     struct fp_error err;
-    struct fp_log *log = NULL;
+    struct fp_job_log *log = NULL;
     fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, &job);
-    if (fp_site_read(arena, config, &job, &site, &err) == 0) {
+    if (fp_site_read(arena, config, &job, NULL, &site, &err) == 0) {
         size_t count;
         const struct fp_rule *rules = fp_rules_list(site.rules, &count);
-        log = fp_log_new(arena, rules, count, &err);
+        log = fp_job_log_new(arena, rules, count, &err);
     }
     if (!log || read_log(log, path, &err) < 0) {
         cli_fail("%s", err.text);
         return NULL;
     }
     struct fp_plan *plan = fp_plan_new(arena, &(struct fp_options){0}, 0);
-    fp_log_report(log, plan);
+    fp_job_log_report(log, plan);
     return plan;
 }
 
@@ -87,8 +89,9 @@ static void print_library(struct fp_arena *arena, const char *name,
                fp_printable(arena, library->path));
 }
 
-static void print_subject(struct fp_arena *arena, const struct fp_facts *facts)
+static void print_subject(const struct fp_facts *facts, const struct fp_plan *plan)
 {
+    struct fp_arena *arena = plan->arena;
     const struct fp_node *node = &facts->node;
     const struct fp_stack *stack = &facts->stack;
     struct fp_rails rails = fp_rails_find(node, facts->site.cards);
@@ -104,6 +107,8 @@ static void print_subject(struct fp_arena *arena, const struct fp_facts *facts)
     print_library(arena, "libfabric", &stack->libfabric);
     print_library(arena, "UCX", &stack->libucx);
     print_library(arena, "PMIx", &stack->libpmix);
+    if (plan->mpi.type)
+        printf("srun gives it --mpi=%s.\n", fp_printable(arena, plan->mpi.type));
     putchar('\n');
 }
 
@@ -140,12 +145,13 @@ static int run(struct fp_arena *arena, int argc, char **argv)
         return CLI_BAD_INPUT;
     if (json) {
         struct json_object *object = json_object_new_object();
+        fp_json_add_mpi_type(object, plan);
         json_object_object_add(object, "findings", fp_findings_json(plan));
         fp_json_print(stdout, object);
     } else if (log) {
         print_findings(plan, "No known launch fault shows in this log.");
     } else {
-        print_subject(arena, &facts);
+        print_subject(&facts, plan);
         print_findings(plan, facts.job.command.count
                                  ? "No fault found."
                                  : "No fault found on this node. To check a program too: "

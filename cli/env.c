@@ -1,8 +1,9 @@
 #include "cli.h"
 
 #include "base/text.h"
-#include "decide/decide.h"
+#include "launch/variables.h"
 #include "show/describe.h"
+#include "show/reply.h"
 #include "json/json.h"
 
 #include <string.h>
@@ -124,8 +125,8 @@ static int write_plan(const struct cli_request *request, const struct fp_facts *
 {
     struct fp_settings changes = {0};
     if (plan->options.off || (!plan->options.observe && !fp_plan_refuses(plan))) {
-        struct fp_env after = fp_env_copy(plan->arena, &facts->job.env);
-        fp_plan_apply(plan, facts->job.local_rank, &after);
+        struct fp_env after =
+            fp_env_after(plan->arena, &facts->job.env, fp_reply_of(plan), facts->job.local_rank);
         changes =
             find_changes(plan, request->replay ? &facts->job.env : &facts->job.inherited, &after);
     }
@@ -149,13 +150,13 @@ static int run(struct fp_arena *arena, int argc, char **argv)
     cli_parse_request(arena, &cli_env, flags, argc, argv, &request);
     if (!find_form(request.shell))
         return cli_fail("--shell takes sh, csh, lmod or tcl, not \"%.60s\"", request.shell);
-    struct cli_guarded planned = cli_plan_guarded(arena, &request, write_plan);
+    struct cli_planned planned = cli_plan_or_fail_open(arena, &request, write_plan);
     if (planned.output) {
         (void)fputs(planned.output, stdout);
     } else if (planned.status == CLI_OK) {
         const struct fp_plan *none = fp_plan_new(arena, &(struct fp_options){0}, 0);
         struct fp_env before = fp_env_from_entries(arena, environ);
-        struct fp_settings key = find_changes(none, &before, &planned.env);
+        struct fp_settings key = find_changes(none, &before, planned.env);
         print_changes(&request, none, &key);
     }
     return planned.status;

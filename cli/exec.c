@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "show/describe.h"
 #include "show/reply.h"
+#include "show/step_log.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -37,19 +38,9 @@ static int write_reply(const struct cli_request *request, const struct fp_facts 
     fp_reply_add_messages(stdout, facts, plan, plan->options.show && job->first_node);
     fp_reply_add_changes(stdout, plan);
     fp_reply_end(stdout);
-    if (job->in_slurm && job->local_rank <= 0 && !plan->options.off)
-        fp_site_log_step(facts, plan, fp_now_ms() - request->start_ms);
-    return fp_plan_refuses(plan) ? CLI_FAULT : CLI_OK;
-}
-
-static void apply(struct fp_arena *arena, struct cli_guarded *planned)
-{
-    struct fp_env_access env = fp_env_access(arena, &planned->env);
-    struct fp_error err;
-    fp_reply_apply(planned->output, planned->rank, &env);
-    fp_reply_variables(planned->output, -1, raise_memlock, &env);
-    if (fp_reply_bind(planned->output, planned->rank, &err) < 0)
-        cli_fail("%s", err.text);
+    if (job->in_slurm)
+        fp_log_step(facts, plan, fp_now_ms() - request->start_ms);
+    return CLI_OK;
 }
 
 static int run(struct fp_arena *arena, int argc, char **argv)
@@ -61,15 +52,16 @@ static int run(struct fp_arena *arena, int argc, char **argv)
         return cli_fail("exec needs a command, as in: fabprep exec -- mpirun ./app");
     if (request.replay)
         request.command = (struct fp_strings){0};
-    struct cli_guarded planned = cli_plan_guarded(arena, &request, write_reply);
-    if (planned.output && planned.status != CLI_BAD_INPUT && planned.rank <= 0)
-        (void)fputs(fp_reply_find(planned.output, -1, FP_REPLY_PRINT), stderr);
+    struct cli_planned planned = cli_plan_or_fail_open(arena, &request, write_reply);
     if (planned.status != CLI_OK)
         return planned.status;
-    if (planned.output)
-        apply(arena, &planned);
+    if (planned.output) {
+        if (!fp_start_planned(&planned.start, planned.output))
+            return CLI_FAULT;
+        fp_reply_variables(planned.output, -1, raise_memlock, &planned.start.env);
+    }
     fp_strings_add(arena, &command, NULL);
-    execvpe(command.items[0], (char *const *)command.items, fp_env_entries(arena, &planned.env));
+    execvpe(command.items[0], (char *const *)command.items, fp_env_entries(arena, planned.env));
     int failure = errno;
     cli_fail("cannot run %s: %s", command.items[0], strerror(failure));
     return failure == ENOENT ? NOT_FOUND : CANNOT_RUN;

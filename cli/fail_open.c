@@ -5,9 +5,12 @@
 #include "base/child.h"
 #include "base/text.h"
 #include "check/verify.h"
+#include "gather/site/site.h"
 #include "gather/stack/command.h"
-#include "launch/fail_open.h"
+#include "launch/kill_switch.h"
 #include "launch/protocol.h"
+#include "launch/resolve.h"
+#include "show/step_log.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -37,8 +40,9 @@ static bool is_fault_of_flag(const struct work *work, const struct fp_job *job)
 {
     const struct cli_request *request = &work->request;
     struct fp_site site;
-    return request->replay || ((request->save || request->sysroot || request->topology) &&
-                               fp_site_read(work->arena, request->config, job, &site, NULL) == 0);
+    return request->replay ||
+           ((request->save || request->sysroot || request->topology) &&
+            fp_site_read(work->arena, request->config, job, NULL, &site, NULL) == 0);
 }
 
 static void plan_in_child(void *context)
@@ -51,12 +55,12 @@ static void plan_in_child(void *context)
         work->outcome->status = work->write(&work->request, &facts, plan);
     else if (is_fault_of_flag(work, &facts.job))
         work->outcome->status = cli_fail("%s", work->outcome->err.text);
-    else if (facts.job.in_slurm && facts.job.local_rank <= 0)
-        fp_site_log_failure(&facts, work->outcome->err.text);
+    else if (facts.job.in_slurm)
+        fp_log_failure(&facts, work->outcome->err.text);
     (void)fflush(stdout);
 }
 
-static int run_child(struct work work, bool verify, struct cli_guarded *result,
+static int run_child(struct work work, bool verify, struct cli_planned *result,
                      struct fp_error *err)
 {
     work.outcome = mmap(NULL, sizeof *work.outcome + OUTPUT_BYTES, PROT_READ | PROT_WRITE,
@@ -78,38 +82,48 @@ static int run_child(struct work work, bool verify, struct cli_guarded *result,
     return result->status == NO_PLAN ? -1 : 0;
 }
 
-/* The key that a plan would have given, as far as that shows without reading a file. */
-static void give_key(struct fp_arena *arena, const struct cli_request *request, struct fp_job *job,
-                     const struct fp_options *options, struct fp_env *env)
+static void tell(const struct fp_start *start, enum fp_news news, const char *lines, bool stops)
 {
-    struct fp_env_access access = fp_env_access(arena, env);
-    bool is_launcher = job->command.count && fp_is_launcher(job->command.items[0]);
-    cli_choose_key(request, is_launcher, options, job);
-    if (job->inherited_key && fp_fallback_has_key(options))
-        return;
-    fp_undo(&access);
-    fp_fallback_set_key(&access, job->id, options);
+    (void)stops;
+    if (start->rank <= 0 || news == FP_NEWS_OF_BINDING)
+        (void)fputs(lines, stderr);
 }
 
-struct cli_guarded cli_plan_guarded(struct fp_arena *arena, const struct cli_request *request,
-                                    cli_plan_writer *write)
+static struct fp_options options_without_site(const struct cli_request *request,
+                                              const struct fp_job *job)
 {
-    struct cli_guarded result = {0};
-    struct fp_job job = cli_job(arena, request);
-    struct fp_options options = {0};
+    struct fp_layers layers = {
+        .words = {[FP_LAYER_PLUGSTACK] = job->plugin_options, [FP_LAYER_JOB] = job->options},
+        .kill_switch = fp_kill_switch_is_on(request->config ? request->config : job->config)};
+    struct fp_options options;
     struct fp_error err;
-    fp_options_parse(&options, job.plugin_options, NULL);
-    if (fp_options_parse(&options, job.options, &err) < 0)
-        exit(cli_fail("in the options: %s", err.text));
-    result.env = job.inherited;
-    result.rank = request->replay ? -1 : job.local_rank;
-    if (run_child((struct work){arena, *request, write, NULL}, options.verify, &result, &err) == 0)
-        return result;
-    result.output = NULL;
-    result.status = fp_fallback_stops(&options) ? CLI_FAULT : CLI_OK;
-    if (!options.off && job.local_rank <= 0)
-        cli_fail("cannot plan this command: %s. %s; tell your administrator.", err.text,
-                 fp_fallback_outcome(&options));
-    give_key(arena, request, &job, &options, &result.env);
+    if (fp_options_resolve(&layers, &options, &err) < 0 && !layers.kill_switch)
+        exit(cli_fail("%s", err.text));
+    return options;
+}
+
+struct cli_planned cli_plan_or_fail_open(struct fp_arena *arena, const struct cli_request *request,
+                                         cli_plan_writer *write)
+{
+    struct fp_job job = cli_job(arena, request);
+    struct cli_planned result = {.env = fp_alloc(arena, 1, sizeof *result.env)};
+    *result.env = job.inherited;
+    struct fp_options options = options_without_site(request, &job);
+    cli_choose_key(request, job.command.count && fp_is_launcher(job.command.items[0]), &options,
+                   &job);
+    result.start = (struct fp_start){
+        .env = fp_env_access(arena, result.env),
+        .options = options,
+        .id = job.id,
+        .keeps_inherited = job.inherited_key && fp_options_want_key(&options),
+        .rank = request->replay ? -1 : job.local_rank,
+        .tell = tell,
+        .bind = fp_reply_bind,
+    };
+    struct fp_error err;
+    if (run_child((struct work){arena, *request, write, NULL}, options.verify, &result, &err) < 0) {
+        result.output = NULL;
+        result.status = fp_start_unplanned(&result.start, err.text) ? CLI_OK : CLI_FAULT;
+    }
     return result;
 }

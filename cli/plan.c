@@ -31,6 +31,7 @@ static void print_json(const struct fp_facts *facts, const struct fp_plan *plan)
     struct json_object *object = json_object_new_object();
     json_object_object_add(object, "fabric", fp_json_string(fp_fabric_names[facts->node.fabric]));
     json_object_object_add(object, "stack", stack_json(&facts->stack));
+    fp_json_add_mpi_type(object, plan);
     json_object_object_add(object, "env", fp_settings_json(&plan->env));
     json_object_object_add(object, "binding", fp_json_string(plan->placement));
     json_object_object_add(object, "ranks", fp_ranks_json(plan));

@@ -5,7 +5,11 @@
 #include "base/text.h"
 #include "check/verify.h"
 #include "decide/decide.h"
+#include "decide/relevant.h"
 #include "facts/saved.h"
+#include "gather/gather.h"
+#include "gather/replay.h"
+#include "gather/slurm/job.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,6 +18,9 @@
 
 #define NODES_MAX 1000000
 #define LAUNCH_STEP_BASE 0x80000000U /* far above any step of Slurm's */
+
+const struct fp_abilities cli_abilities = {
+    .see_program = true, .bind = true, .set_memory_policy = true};
 
 void cli_parse_request(struct fp_arena *arena, const struct cli_command *command,
                        const struct cli_flag *own, int argc, char **argv,
@@ -93,11 +100,23 @@ struct fp_job cli_job(struct fp_arena *arena, const struct cli_request *request)
 {
     struct fp_job job;
     fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, &job);
+    job.can = cli_abilities;
+    if (request->for_shell)
+        job.can.bind = job.can.set_memory_policy = false;
     job.command = request->command;
     take_flags(arena, request, &job);
     if (!request->step)
         job.kind = kind_for(request, &job);
     return job;
+}
+
+/* Outside a job, a program is taken to be meant for several ranks unless the flags say otherwise.
+ */
+static void count_tasks(const struct cli_request *request, struct fp_facts *facts)
+{
+    if (request->ranks || request->nodes ||
+        (facts->job.in_slurm && !request->job && !request->replay))
+        facts->submission.lone_task = facts->job.total_ranks == 1;
 }
 
 static int gather(struct fp_arena *arena, const struct cli_request *request, struct fp_facts *facts,
@@ -106,8 +125,10 @@ static int gather(struct fp_arena *arena, const struct cli_request *request, str
     struct fp_sources sources = {request->config, request->sysroot, request->topology,
                                  request->thorough || request->save};
     *facts = (struct fp_facts){.job = cli_job(arena, request)};
+    facts->submission.supposed = !request->for_use;
     if (fp_facts_gather(arena, facts, &sources, err) < 0)
         return -1;
+    count_tasks(request, facts);
     cli_choose_key(request, facts->stack.launcher != NULL, &facts->options, &facts->job);
     return 0;
 }
@@ -121,9 +142,10 @@ static int replay(struct fp_arena *arena, const struct cli_request *request, str
                        "--replay has the devices, CPUs, configuration and program from its "
                        "file; leave out --sysroot, --topology, --config and the program");
     if (fp_json_read(arena, request->replay, file, err) < 0 ||
-        fp_facts_from_json(arena, file, facts, err) < 0)
+        fp_facts_replay(arena, file, facts, err) < 0)
         return -1;
     take_flags(arena, request, &facts->job);
+    count_tasks(request, facts);
     return fp_facts_settle_options(facts, err);
 }
 
@@ -133,7 +155,8 @@ static int save(struct fp_arena *arena, const char *path, const struct fp_facts 
     FILE *out = fopen(path, "we");
     if (!out)
         return fp_fail(err, errno, "cannot write %s", path);
-    fp_json_print(out, fp_facts_to_json(arena, facts));
+    struct fp_facts public = fp_facts_that_matter(arena, facts);
+    fp_json_print(out, fp_facts_to_json(&public));
     bool failed = ferror(out);
     return fclose(out) != 0 || failed ? fp_fail(err, errno, "cannot write %s", path) : 0;
 }

@@ -2,6 +2,8 @@
 #include "cli.h"
 
 #include "base/text.h"
+#include "gather/site/site.h"
+#include "gather/slurm/job.h"
 #include "rules/store.h"
 #include "rules/vocabulary.h"
 #include "json/json.h"
@@ -166,7 +168,7 @@ static int run(struct fp_arena *arena, int argc, char **argv)
     struct fp_site site = {0};
     struct fp_error err;
     fp_job_from_environment(arena, environ, FP_STEP_UNKNOWN, &job);
-    if (fp_site_read(arena, config, &job, &site, &err) < 0)
+    if (fp_site_read(arena, config, &job, NULL, &site, &err) < 0)
         return cli_fail("%s", err.text);
     size_t count;
     const struct fp_rule *rules =

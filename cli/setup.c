@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "check/setup.h"
-#include "launch/programs.h"
+#include "launch/kill_switch.h"
+#include "launch/paths.h"
 #include "show/describe.h"
 #include "json/json.h"
 
@@ -80,7 +81,10 @@ static void print_text(const struct fp_slurm_setup *setup, const char *slurm_ver
                setup->path ? "working sinfo on PATH" : "slurm.conf");
     print_lines(report->arena, setup);
     printf("\nTo switch fabprep off on a node: touch %s\n\n",
-           FP_CONFIG_DIR "/" FP_KILL_SWITCH_NAME);
+           fp_printable(
+               report->arena,
+               fp_kill_switch_path(setup->plugin_count ? setup->plugins->arguments.config : NULL,
+                                   (char[PATH_MAX]){""})));
     if (report->finding_count)
         fp_describe_findings(stdout, report);
     else

@@ -2,10 +2,19 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "gather/slurm/job.h"
 #include "launch/protocol.h"
 
 #include <limits.h>
 #include <string.h>
+
+static const struct fp_abilities plugin_can = {.see_program = true,
+                                               .see_bind_options = true,
+                                               .bind = true,
+                                               .set_memory_policy = true,
+                                               .act_in_launch = true,
+                                               .share_plan = true};
+static const struct fp_abilities task_prolog_can = {.bind = true, .act_in_launch = true};
 
 static int count(const struct fp_env *facts, const char *name, int fallback)
 {
@@ -59,14 +68,19 @@ int request_read(struct fp_arena *arena, int fd, struct request *request, struct
         fp_strings_add(arena, list, record + 1);
     }
     struct fp_env facts = fp_env_from_entries(arena, terminated(arena, &named));
-    request->command = fp_env_get(&facts, "command");
-    request->slurm_library_dir = fp_env_get(&facts, "slurm_library_dir");
-    request->deadline_ms = count(&facts, "deadline_ms", 0);
+    const char *command = fp_env_get(&facts, "command");
+    *request = (struct request){.deadline_ms = count(&facts, "deadline_ms", 0)};
+    if (command)
+        request->facts.submission = (struct fp_submission){
+            .by = fp_equal(command, "srun") ? FP_BY_SRUN : FP_BY_SBATCH_OR_SALLOC,
+            .slurm_library_dir = fp_env_get(&facts, "slurm_library_dir")};
 
-    struct fp_job *job = &request->job;
+    struct fp_job *job = &request->facts.job;
     uint32_t step = (uint32_t)fp_env_number(&facts, "step", UINT32_MAX, FP_STEP_UNKNOWN);
     fp_job_from_environment(arena, terminated(arena, &variables), step, job);
-    job->front_end = fp_env_get(&facts, "task_prolog") ? FP_FROM_TASK_PROLOG : FP_FROM_PLUGIN;
+    bool is_prolog = fp_env_get(&facts, "task_prolog");
+    job->front_end = is_prolog ? FP_FROM_TASK_PROLOG : FP_FROM_PLUGIN;
+    job->can = is_prolog ? task_prolog_can : plugin_can;
     job->command = arguments;
     job->config = fp_env_get(&facts, "config");
     job->plugin_options = fp_env_get(&facts, "plugin_options");
@@ -74,5 +88,8 @@ int request_read(struct fp_arena *arena, int fd, struct request *request, struct
         job->slurm_version = fp_env_get(&facts, "slurm_version");
     if (fp_env_get(&facts, "daemons"))
         fp_job_mark_daemons(arena, job);
-    return request->command ? 0 : read_step(&facts, job, err);
+    if (!command)
+        return read_step(&facts, job, err);
+    job->first_node = job->first_of_component = true;
+    return 0;
 }

@@ -4,7 +4,7 @@
 
 #include "base/child.h"
 #include "base/text.h"
-#include "launch/programs.h"
+#include "launch/paths.h"
 
 #include <signal.h>
 #include <stdio.h>

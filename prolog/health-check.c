@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "check/health.h"
+#include "gather/node/node.h"
+#include "gather/site/site.h"
+#include "show/step_log.h"
 
 #include <fcntl.h>
 #include <getopt.h>
@@ -117,7 +120,7 @@ static int report_faults(const struct fp_site *site, const char *node, struct fp
         fp_plan_report(report, (struct fp_finding){"health-drain", FP_ERROR, message, "", NULL,
                                                    FP_ONCE_PER_NODE});
     }
-    fp_site_log_node(site, "health", node, NULL, report);
+    fp_log_node(site, "health", node, NULL, report);
     return faulty ? FAULTY : HEALTHY;
 }
 

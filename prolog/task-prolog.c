@@ -6,19 +6,21 @@
 #include "task.h"
 
 #include "base/text.h"
-#include "launch/fail_open.h"
-#include "launch/programs.h"
+#include "launch/kill_switch.h"
+#include "launch/paths.h"
 #include "launch/protocol.h"
+#include "launch/resolve.h"
+#include "launch/start.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define REPLY_BYTES (16 << 20)
 
 static char reply[REPLY_BYTES]; /* pages that the reply does not reach cost nothing */
+static struct fp_error failure;
 
 static const char *get_variable(void *context, const char *name)
 {
@@ -48,13 +50,6 @@ static void set_variable(void *context, const char *name, const char *value)
 
 static const struct fp_env_access env = {get_variable, set_variable, NULL};
 
-struct task {
-    uint32_t step;
-    int rank; /* on this node, or -1 for a script */
-    bool is_daemon;
-    struct fp_options options;
-};
-
 static void print_to_task(const char *text)
 {
     while (fp_is_set(text)) {
@@ -64,99 +59,73 @@ static void print_to_task(const char *text)
     }
 }
 
-/* Logs a failure, once per node. Returns whether the task may go on. */
-static bool fail_open(const struct task *task, const char *cause, bool is_logged)
-{
-    bool stops = fp_fallback_stops(&task->options);
-    if (task->rank > 0 || task->options.off)
-        return !stops;
-    if (!is_logged)
-        log_failure("task-prolog", cause);
-    char line[1024];
-    (void)snprintf(line, sizeof line, "fabprep: cannot plan this step: %s. %s.", cause,
-                   fp_fallback_outcome(&task->options));
-    if (stops || task->options.show)
-        print_to_task(fp_make_printable(line));
-    return !stops;
-}
-
-static int ask_planner(const struct task *task, struct fp_error *err)
+static int ask_planner(const struct fp_start *task, struct fp_error *err)
 {
     struct fp_request request;
     fp_request_begin(&request);
     fp_request_number(&request, "task_prolog", 1);
-    fp_request_number(&request, "step", task->step);
+    fp_request_number(&request, "step", task->id.step);
     fp_request_number(&request, "deadline_ms", FP_DEADLINE_MS);
-    fp_request_fact(&request, "daemons", task->is_daemon ? "1" : NULL);
+    fp_request_fact(&request, "daemons", task->keeps_inherited ? "1" : NULL);
     for (char **entry = environ; *entry; entry++)
         fp_request_add(&request, FP_REQUEST_VARIABLE, *entry);
     return fp_request_send(&request, FP_PLANNER, FP_DEADLINE_MS, reply, sizeof reply, err);
 }
 
-/* A process can set no memory policy but its own, so the plan's is left out. */
-static bool apply_plan(const struct task *task)
-{
-    bool refused = fp_reply_find(reply, -1, FP_REPLY_REFUSE) != NULL;
-    if (task->rank <= 0 && (refused || task->options.show))
-        print_to_task(fp_reply_find(reply, -1, FP_REPLY_PRINT));
-    if (refused)
-        return false;
-    const char *cpus = task->rank < 0 ? NULL : fp_reply_find(reply, task->rank, FP_REPLY_CPUS);
-    struct fp_error err;
-    bool unbound = cpus && task_bind(cpus, &err) < 0;
-    fp_reply_apply(reply, unbound ? -1 : task->rank, &env); /* a rank's variables name its CPUs */
-    return !unbound || fail_open(task, err.text, false);
-}
-
-static bool give_key_alone(const struct task *task, const char *cause)
+/* Slurm shows a TaskProlog's lines in the task's standard output, where only `show` expects them.
+ */
+static void tell(const struct fp_start *task, enum fp_news news, const char *lines, bool stops)
 {
     bool planner_has_logged =
         fp_equal(reply, FP_REPLY_HEADER) && reply[sizeof FP_REPLY_HEADER] == FP_REPLY_FAILED;
-    if (!fail_open(task, cause, planner_has_logged))
-        return false;
-    fp_fallback_keys(&env, task->step, task->is_daemon, &task->options);
-    return true;
+    if (task->rank > 0)
+        return;
+    if (news != FP_NEWS_OF_PLAN && !planner_has_logged)
+        log_failure("task-prolog", failure.text);
+    if (stops || task->options.show)
+        print_to_task(lines);
 }
 
-static const char *mark_for(uint32_t job, uint32_t step)
+/* A process can set no memory policy but its own, so the plan has none. */
+static int bind_task(const char *plan, int rank, struct fp_error *err)
 {
-    static char mark[32];
-    (void)snprintf(mark, sizeof mark, "%u.%u", job, step);
-    return mark;
+    const char *cpus = fp_reply_find(plan, rank, FP_REPLY_CPUS);
+    return cpus && task_bind(cpus, &failure) < 0 ? fp_fail(err, 0, "%s", failure.text) : 0;
 }
 
-static bool is_handled(uint32_t job, uint32_t step)
+static bool is_handled(uint32_t step)
 {
-    return fp_equal(getenv(FP_VAR_STEP), mark_for(job, step));
+    return fp_equal(getenv(FP_VAR_STEP), fp_step_mark(fp_step_id_in(&env, step)).text);
 }
 
 /* Returns whether the task may go on. */
-static bool prepare_task(uint32_t job)
+static bool prepare_task(void)
 {
-    if (is_handled(job, task_claimed_step()))
+    if (is_handled(task_claimed_step()))
         return true;
-    struct task task = {.step = task_step(), .rank = -1};
-    if (is_handled(job, task.step))
+    struct fp_start task = {.env = env,
+                            .options = fp_options_at_hand(&env, NULL, fp_kill_switch_is_on(NULL)),
+                            .id = fp_step_id_in(&env, task_step()),
+                            .rank = -1,
+                            .tell = tell,
+                            .bind = bind_task};
+    if (is_handled(task.id.step))
         return true;
     uint32_t rank;
-    if (task.step < FP_STEP_FIRST_SPECIAL && task_number("SLURM_LOCALID", &rank) &&
+    if (task.id.step < FP_STEP_FIRST_SPECIAL && task_number("SLURM_LOCALID", &rank) &&
         rank < FP_RANKS_MAX) {
         task.rank = (int)rank;
-        task.is_daemon = task_is_daemon();
+        task.keeps_inherited = task_is_daemon();
     }
-    task.options = fp_fallback_options(&env, NULL);
-    struct stat status;
-    struct fp_error err;
     bool may_go_on = true;
-    if (lstat(FP_CONFIG_DIR "/" FP_KILL_SWITCH_NAME, &status) == 0 ||
-        (task.options.off && !task.options.show))
-        fp_undo_or_redo(&env, task.is_daemon);
+    if (fp_is_surely_off(&task.options))
+        fp_start_with_key_alone(&task);
     else
-        may_go_on =
-            ask_planner(&task, &err) == 0 ? apply_plan(&task) : give_key_alone(&task, err.text);
+        may_go_on = ask_planner(&task, &failure) == 0 ? fp_start_planned(&task, reply)
+                                                      : fp_start_unplanned(&task, failure.text);
     /* Where the variables mislead, `fabprep exec` goes by the mark. */
-    if (task.step != task_claimed_step() || getenv(FP_VAR_STEP))
-        set_variable(NULL, FP_VAR_STEP, mark_for(job, task.step));
+    if (task.id.step != task_claimed_step() || getenv(FP_VAR_STEP))
+        set_variable(NULL, FP_VAR_STEP, fp_step_mark(task.id).text);
     return may_go_on;
 }
 
@@ -165,7 +134,7 @@ int main(void)
     uint32_t job;
     if (task_is_within_site_prolog())
         return EXIT_SUCCESS;
-    if (task_number("SLURM_JOB_ID", &job) && !prepare_task(job))
+    if (task_number("SLURM_JOB_ID", &job) && !prepare_task())
         return EXIT_FAILURE;
     (void)fflush(stdout);
     return task_run_site_prolog();

@@ -3,7 +3,7 @@
 #include "base/idset.h"
 #include "base/text.h"
 #include "launch/key.h"
-#include "launch/programs.h"
+#include "launch/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,11 @@
 /* The work of the Prolog and the Epilog, which run this as root under a deadline. */
 #include "base/text.h"
 #include "check/health.h"
+#include "gather/node/node.h"
+#include "gather/site/site.h"
 #include "gather/topology/cache.h"
+#include "gather/topology/topology.h"
+#include "show/step_log.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -74,7 +78,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < report->finding_count; i++)
         printf("fabprep: %s\n", fp_printable(arena, report->findings[i].message));
     if (report->finding_count)
-        fp_site_log_node(&site, role, query.node, job, report);
+        fp_log_node(&site, role, query.node, job, report);
     fp_arena_free(arena);
     return EXIT_SUCCESS;
 }

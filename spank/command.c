@@ -3,9 +3,8 @@
 #include "plugin.h"
 
 #include "base/text.h"
-#include "facts/stack.h"
-#include "gather/slurm/submission.h"
-#include "launch/fail_open.h"
+#include "launch/key.h"
+#include "launch/resolve.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -120,8 +119,8 @@ static bool ask_planner(const struct settings *settings, spank_t spank, char *re
         fp_request_add(&request, FP_REQUEST_ARGUMENT, *argument);
     for (char **entry = environ; entry && *entry; entry++)
         fp_request_add(&request, FP_REQUEST_VARIABLE, *entry);
-    return fp_request_send(&request, settings->planner, settings->deadline_ms, reply, size, &err) ==
-           0;
+    return fp_request_send(&request, settings->line.planner, settings->line.deadline_ms, reply,
+                           size, &err) == 0;
 }
 
 static bool starts_daemons(void)
@@ -139,9 +138,9 @@ static void take_back_from_command(void)
     if (!starts_daemons())
         fp_undo(&own_env);
     const char *note = getenv(FP_VAR_MPI_ORIGIN);
-    if (fp_starts_with(note, "chosen:") &&
-        fp_starts_with(getenv("SLURM_MPI_TYPE"), note + strlen("chosen:")))
-        unsetenv("SLURM_MPI_TYPE");
+    if (fp_starts_with(note, FP_MPI_CHOSEN) &&
+        fp_starts_with(getenv(FP_MPI_TYPE_VARIABLE), note + strlen(FP_MPI_CHOSEN)))
+        unsetenv(FP_MPI_TYPE_VARIABLE);
     unsetenv(FP_VAR_MPI_ORIGIN);
 }
 
@@ -152,7 +151,7 @@ static bool surely_off(const struct settings *settings)
         if (strstr(*argument, "--fab") || strstr(*argument, "--spa") ||
             strstr(*argument, FP_OPTIONS_VARIABLE))
             return false;
-    return fp_fallback_options(&own_env, settings->options.text).off;
+    return fp_options_at_hand(&own_env, settings->line.options.text, false).off;
 }
 
 /* A failure is silent here: the command goes on as without fabprep, and the nodes will warn. */
@@ -179,10 +178,7 @@ static void plan_command(const struct settings *settings, spank_t spank)
 
 void command_start(const struct settings *settings, spank_t spank)
 {
-    unsetenv(FP_VAR_FLAG_OPTIONS);
-    unsetenv(FP_VAR_SITE_OPTIONS);
-    unsetenv(FP_VAR_SRUN_FLAGS);
-    unsetenv(FP_VAR_CONTAINER);
+    fp_forget_variables(&own_env, FP_FOR_ONE_COMMAND);
     if (getenv(FP_VAR_JOB_OPTIONS)) {
         /* Slurm would present the job's flags again, as if they were this command's. */
         unsetenv(SLURMS_COPY "fabprep");
@@ -190,9 +186,7 @@ void command_start(const struct settings *settings, spank_t spank)
     }
     if (spank_context() == S_CTX_ALLOCATOR) {
         /* A new job starts afresh. */
-        unsetenv(FP_VAR_JOB_OPTIONS);
-        unsetenv(FP_VAR_SEEN_OPTIONS);
-        unsetenv(FP_VAR_STEP);
+        fp_forget_variables(&own_env, FP_FOR_ONE_JOB);
         fp_undo(&own_env);
         return;
     }
@@ -211,7 +205,8 @@ void command_after_options(const struct settings *settings, spank_t spank)
     if (!settings->disabled) {
         refuse_if_bad(getenv(FP_OPTIONS_VARIABLE), FP_OPTIONS_VARIABLE);
         refuse_if_bad(fp_job_options(&own_env).text, "the options");
-        /* Slurm would let the variable, which is carried by now, hide the exported one. */
+        /* Slurm would let the variable, which is among the job's options by now, hide the exported
+         * one. */
         if (check_exported_options()) {
             unsetenv(FP_OPTIONS_VARIABLE);
             unsetenv(FP_VAR_SEEN_OPTIONS);

@@ -2,7 +2,7 @@
 #ifndef FABPREP_PLUGIN_H
 #define FABPREP_PLUGIN_H
 
-#include "launch/job_options.h"
+#include "launch/plugstack.h"
 #include "launch/protocol.h"
 
 #include <stdint.h>
@@ -11,10 +11,7 @@
 
 /* The plugin's line in plugstack.conf. */
 struct settings {
-    const char *config; /* NULL for the installed file */
-    const char *planner;
-    int deadline_ms;
-    struct fp_options_text options;
+    struct fp_plugstack line;
     bool disabled; /* the kill switch is on */
     bool broken;   /* the line has a bad word, which `fault` names */
     struct fp_error fault;

@@ -133,8 +133,8 @@ static int run_planner(const struct settings *settings, spank_t spank, struct fp
     spank_get_item(spank, S_JOB_ENV, &entries);
     for (; entries && *entries; entries++)
         fp_request_add(&request, FP_REQUEST_VARIABLE, *entries);
-    return fp_request_send(&request, settings->planner, settings->deadline_ms, shared->reply,
-                           reply_size, err);
+    return fp_request_send(&request, settings->line.planner, settings->line.deadline_ms,
+                           shared->reply, reply_size, err);
 }
 
 /* A cancelled task must not go on to start its program. But it still has slurmstepd's handlers, and
@@ -202,7 +202,7 @@ const char *step_plan(const struct settings *settings, spank_t spank, struct fp_
     if (shared->outcome == UNPLANNED)
         let_signals_end_task();
     /* Twice the deadline leaves time to plan again if the task that plans is killed. */
-    double end = fp_now_ms() + 2.0 * settings->deadline_ms + WAIT_MARGIN_MS;
+    double end = fp_now_ms() + 2.0 * settings->line.deadline_ms + WAIT_MARGIN_MS;
     while (shared->outcome == UNPLANNED && fp_now_ms() < end)
         plan_or_wait(settings, spank);
     int outcome = shared->outcome;

@@ -3,19 +3,13 @@
 #include "step.h"
 
 #include "base/text.h"
-#include "launch/fail_open.h"
+#include "launch/resolve.h"
+#include "launch/start.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-struct task {
-    struct fp_env_access env;
-    uint32_t step;
-    int rank;       /* on this node */
-    bool is_daemon; /* of mpirun or mpiexec */
-};
 
 /* spank_getenv would need a buffer for a value of any size. */
 static const char *get_variable(void *spank, const char *name)
@@ -37,110 +31,72 @@ static void set_variable(void *spank, const char *name, const char *value)
         spank_unsetenv(spank, name);
 }
 
-static struct task describe_task(spank_t spank)
+/* One task speaks for the node. Under --pty, Slurm shows the output of the first alone. */
+static void tell(const struct fp_start *task, enum fp_news news, const char *lines, bool stops)
 {
-    struct task task = {.env = {get_variable, set_variable, spank}};
+    (void)stops;
+    if ((task->rank == 0 || !get_variable(task->env.context, "SLURM_PTY_PORT")) &&
+        step_claim(news == FP_NEWS_OF_BINDING ? STEP_BINDING_MESSAGE : STEP_PLAN_MESSAGE))
+        say(lines);
+}
+
+static struct fp_start describe_task(const struct settings *settings, spank_t spank)
+{
+    struct fp_start task = {
+        .env = {get_variable, set_variable, spank}, .tell = tell, .bind = fp_reply_bind};
     char **arguments;
     int count = 0;
-    spank_get_item(spank, S_JOB_STEPID, &task.step);
+    uint32_t step = 0;
+    spank_get_item(spank, S_JOB_STEPID, &step);
     spank_get_item(spank, S_TASK_ID, &task.rank);
     spank_get_item(spank, S_JOB_ARGV, &count, &arguments);
-    task.is_daemon = count > 0 && arguments[0] && fp_is_daemon_name(arguments[0]);
+    task.id = fp_step_id_in(&task.env, step);
+    task.options = fp_options_at_hand(&task.env, settings->line.options.text, settings->disabled);
+    task.keeps_inherited = count > 0 && arguments[0] && fp_is_daemon_name(arguments[0]);
     return task;
 }
 
-static const char *node_name(const struct task *task)
-{
-    const char *name = get_variable(task->env.context, "SLURMD_NODENAME");
-    return name ? name : "this node";
-}
-
-/* Under --pty, Slurm shows the output of the first task alone. */
-static bool is_speaker(const struct task *task, enum step_message message)
-{
-    return (task->rank == 0 || !get_variable(task->env.context, "SLURM_PTY_PORT")) &&
-           step_claim(message);
-}
-
-static void bind_task(const struct task *task, const char *reply, bool strict)
-{
-    struct fp_error err;
-    if (fp_reply_bind(reply, task->rank, &err) == 0)
-        return;
-    if (is_speaker(task, STEP_BINDING_MESSAGE))
-        say_line("%s: %s. Use --fabprep=bind=off, and tell your administrator.", node_name(task),
-                 err.text);
-    if (strict)
-        _exit(EXIT_FAILURE);
-}
-
-static void apply_plan(const struct task *task, const char *reply, bool strict)
-{
-    if (is_speaker(task, STEP_PLAN_MESSAGE))
-        say(fp_reply_find(reply, -1, FP_REPLY_PRINT));
-    if (fp_reply_find(reply, -1, FP_REPLY_REFUSE))
-        _exit(EXIT_FAILURE);
-    fp_reply_apply(reply, task->rank, &task->env);
-    bind_task(task, reply, strict);
-}
-
-static void fail_open(const struct task *task, const struct fp_options *options,
-                      const struct fp_error *err)
-{
-    if (!options->off && is_speaker(task, STEP_PLAN_MESSAGE))
-        say_line("%s: cannot plan this step: %s. %s; tell your administrator.", node_name(task),
-                 err->text, fp_fallback_outcome(options));
-    /* Under `optional`, Slurm would ignore an error returned from a hook. */
-    if (fp_fallback_stops(options))
-        _exit(EXIT_FAILURE);
-    fp_fallback_keys(&task->env, task->step, task->is_daemon, options);
-}
-
-/* Whether the options that the plugin sees by itself, with no help from srun, say `off`. */
-static bool surely_off(const struct settings *settings, const struct task *task)
-{
-    struct fp_options options = {0};
-    fp_options_parse(&options, settings->options.text, NULL);
-    fp_options_parse(&options, fp_job_options(&task->env).text, NULL);
-    return settings->disabled || (options.off && !options.show);
-}
-
-static void carry(spank_t spank, const char *name, const char *value)
+static void set_unless_empty(spank_t spank, const char *name, const char *value)
 {
     set_variable(spank, name, fp_is_set(value) ? value : NULL);
 }
 
-static void leave_mark(const struct settings *settings, const struct task *task)
+static void leave_notes(const struct settings *settings, const struct fp_start *task)
 {
     spank_t spank = task->env.context;
-    const char *job = get_variable(spank, "SLURM_JOB_ID");
-    char mark[32];
-    (void)snprintf(mark, sizeof mark, "%.12s.%u", job ? job : "0", task->step);
-    set_variable(spank, FP_VAR_STEP, mark);
-    carry(spank, FP_VAR_PLUGIN_OPTIONS, settings->options.text);
-    carry(spank, FP_VAR_CONFIG, settings->config);
-    carry(spank, FP_VAR_CPU_BIND,
-          task->step < FP_STEP_FIRST_SPECIAL ? step_asked_cpu_bind() : NULL);
+    set_variable(spank, FP_VAR_STEP, fp_step_mark(task->id).text);
+    set_unless_empty(spank, FP_VAR_PLUGIN_OPTIONS, settings->line.options.text);
+    set_unless_empty(spank, FP_VAR_CONFIG, settings->line.config);
+    set_unless_empty(spank, FP_VAR_CPU_BIND,
+                     task->id.step < FP_STEP_FIRST_SPECIAL ? step_asked_cpu_bind() : NULL);
     set_variable(spank, FP_VAR_SITE_OPTIONS, NULL);
-    if (task->step == FP_STEP_ID_BATCH)
+    if (task->id.step == FP_STEP_ID_BATCH)
         fp_job_options_pass_on(&task->env, true);
+}
+
+static bool prepare(const struct settings *settings, const struct fp_start *task)
+{
+    struct fp_error err;
+    /* In a container, whatever is at the planner's path is not ours. */
+    if (fp_is_surely_off(&task->options) || step_left_host()) {
+        fp_start_with_key_alone(task);
+        return true;
+    }
+    if (settings->broken)
+        return fp_start_unplanned(task, settings->fault.text);
+    const char *reply = step_plan(settings, task->env.context, &err);
+    return reply ? fp_start_planned(task, reply) : fp_start_unplanned(task, err.text);
 }
 
 void task_start(const struct settings *settings, spank_t spank)
 {
-    struct task task = describe_task(spank);
-    struct fp_options options = fp_fallback_options(&task.env, settings->options.text);
-    struct fp_error err;
-    const char *reply;
-    if (surely_off(settings, &task))
-        fp_undo_or_redo(&task.env, task.is_daemon);
-    else if (step_left_host()) /* whatever is at the planner's path in there is not ours */
-        fp_fallback_keys(&task.env, task.step, task.is_daemon, &options);
-    else if (settings->broken)
-        fail_open(&task, &options, &settings->fault);
-    else if ((reply = step_plan(settings, spank, &err)))
-        apply_plan(&task, reply, options.strict);
-    else
-        fail_open(&task, &options, &err);
-    leave_mark(settings, &task);
+    struct fp_start task = describe_task(settings, spank);
+    const char *name = get_variable(spank, "SLURMD_NODENAME");
+    char node[64]; /* a copy, since Slurm may move its variables */
+    (void)snprintf(node, sizeof node, "%s", name ? name : "this node");
+    task.node = node;
+    /* Under `optional`, Slurm would ignore an error returned from a hook. */
+    if (!prepare(settings, &task))
+        _exit(EXIT_FAILURE);
+    leave_notes(settings, &task);
 }

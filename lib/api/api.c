@@ -3,7 +3,10 @@
 
 #include "check/verify.h"
 #include "decide/decide.h"
+#include "gather/gather.h"
+#include "gather/slurm/job.h"
 #include "show/describe.h"
+#include "show/reply.h"
 
 #include <limits.h>
 
@@ -14,6 +17,7 @@ struct fabprep {
     const char *options;
     bool sealed; /* fabprep_plan has been called */
     struct fp_plan *plan;
+    const char *reply;
     struct fabprep_finding *findings;
     struct fp_error err;
 };
@@ -35,6 +39,8 @@ struct fabprep *fabprep_new(char *const *environment)
     handle->arena = arena;
     fp_job_from_environment(arena, (char *const *)entries.items, FP_STEP_UNKNOWN,
                             &handle->facts.job);
+    handle->facts.job.can =
+        (struct fp_abilities){.see_program = true, .bind = true, .set_memory_policy = true};
     /* The caller starts ranks, even if it runs in a batch script or as a task itself. */
     handle->facts.job.kind = FP_STEP_TASKS;
     handle->facts.job.local_rank = -1;
@@ -144,6 +150,7 @@ int fabprep_plan(struct fabprep *handle)
     struct fp_plan *plan = handle->plan = fp_plan_make(handle->arena, &handle->facts);
     if (plan->options.verify && !plan->options.off)
         fp_verify_plan(&handle->facts, plan, FP_VERIFY_DEADLINE_MS);
+    handle->reply = fp_reply_of(plan);
     publish_findings(handle);
     if (fp_plan_refuses(plan))
         return fp_fail(&handle->err, 0, "the option `strict` stops a step with an error finding");
@@ -164,8 +171,7 @@ char *const *fabprep_environment(struct fabprep *handle, int rank)
 {
     if (check_rank(handle, rank) < 0)
         return NULL;
-    struct fp_env env = fp_env_copy(handle->arena, &handle->facts.job.env);
-    fp_plan_apply(handle->plan, rank, &env);
+    struct fp_env env = fp_env_after(handle->arena, &handle->facts.job.env, handle->reply, rank);
     return fp_env_entries(handle->arena, &env);
 }
 
@@ -181,7 +187,7 @@ const char *fabprep_cpus(struct fabprep *handle, int rank)
 
 int fabprep_bind(struct fabprep *handle, int rank)
 {
-    return check_rank(handle, rank) < 0 ? -1 : fp_plan_bind(handle->plan, rank, &handle->err);
+    return check_rank(handle, rank) < 0 ? -1 : fp_reply_bind(handle->reply, rank, &handle->err);
 }
 
 const struct fabprep_finding *fabprep_get_finding(const struct fabprep *handle, size_t index)

@@ -3,7 +3,7 @@
 #define FABPREP_BASE_ENV_H
 
 #include "base/arena.h"
-#include "launch/undo_log.h"
+#include "base/env_access.h"
 
 struct fp_variable {
     const char *name, *value;

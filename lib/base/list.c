@@ -67,3 +67,8 @@ char *fp_printable(struct fp_arena *arena, const char *text)
 {
     return fp_make_printable(fp_strdup(arena, text));
 }
+
+char *fp_path_beside(struct fp_arena *arena, const char *path, const char *name)
+{
+    return fp_format(arena, "%.*s%s", (int)(fp_base_name(path) - path), path, name);
+}

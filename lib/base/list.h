@@ -24,6 +24,9 @@ char *fp_join(struct fp_arena *arena, const struct fp_strings *list, const char 
 /* Returns `text` as one word of a POSIX shell, in quotes if it needs them. */
 const char *fp_shell_word(struct fp_arena *arena, const char *text);
 
+/* The path of `name` in the folder of the file `path`. */
+char *fp_path_beside(struct fp_arena *arena, const char *path, const char *name);
+
 /* Returns a copy of `text` without control characters. */
 char *fp_printable(struct fp_arena *arena, const char *text);
 

@@ -208,14 +208,12 @@ static void check_folder(const struct fp_facts *facts, const char *folder, struc
 
 static void check_pmi(const struct fp_facts *facts, struct fp_plan *plan)
 {
-    const struct fp_stack *stack = &facts->stack;
-    if (stack->mpi == FP_MPI_UNKNOWN || stack->launcher)
-        return;
-    struct fp_mpi_types available;
-    fp_mpi_types_read(plan->arena, &facts->job.env, &facts->site.mpi_types, NULL, &available);
+    const struct fp_submission *submission = &facts->submission;
     const char *type = fp_env_get(&facts->job.env, "SLURM_MPI_TYPE");
-    if (!fp_pmi_report_none_shared(stack, &available, plan) && fp_is_set(type))
-        fp_pmi_report_wrong_type(stack, &available, type, false, plan);
+    if (submission->client_count &&
+        !fp_pmi_report_none_shared(submission->clients, &submission->available, plan) &&
+        fp_is_set(type))
+        fp_pmi_report_wrong_type(submission->clients, &submission->available, type, false, plan);
 }
 
 void fp_check_machine(const struct fp_facts *facts, struct fp_plan *plan)

@@ -12,18 +12,6 @@
 #define OUTPUT_MAX (1 << 20)
 #define QUOTE_MAX 240
 
-struct fp_strings fp_fabric_providers(struct fp_arena *arena, enum fp_fabric fabric)
-{
-    static const char *const providers[] = {
-        [FP_FABRIC_ROCE] = "verbs mlx psm3 ucx",
-        [FP_FABRIC_INFINIBAND] = "verbs mlx psm3 ucx",
-        [FP_FABRIC_EFA] = "efa",
-        [FP_FABRIC_OMNI_PATH] = "psm2 opx",
-        [FP_FABRIC_SLINGSHOT] = "cxi",
-    };
-    return fp_split(arena, providers[fabric], " ");
-}
-
 /* What the child printed, sorted by kind. */
 struct report {
     struct fp_arena *arena;

@@ -5,7 +5,6 @@
 
 #include "base/env.h"
 #include "base/list.h"
-#include "facts/node.h"
 
 struct fp_probe_query {
     const char *library;         /* a path, or NULL for the libfabric.so.1 that the loader finds */
@@ -34,9 +33,6 @@ struct fp_probe {
 };
 
 struct fp_probe fp_probe_run(struct fp_arena *arena, const struct fp_probe_query *query);
-
-/* The providers that drive a fabric's cards. None for Ethernet. */
-struct fp_strings fp_fabric_providers(struct fp_arena *arena, enum fp_fabric fabric);
 
 /* Reads what the child printed. `failure` says how it died, or is NULL. */
 struct fp_probe fp_probe_parse(struct fp_arena *arena, const struct fp_strings *providers,

@@ -2,8 +2,9 @@
 
 #include "base/child.h"
 #include "base/text.h"
-#include "facts/site.h"
-#include "launch/programs.h"
+#include "gather/site/site.h"
+#include "launch/kill_switch.h"
+#include "launch/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -158,7 +159,7 @@ static void check_configuration(struct fp_plan *report, const char *path)
     if (fp_site_inspect(arena, path, (struct fp_site_query){.uid = -1}, &site, &err) < 0)
         report_fault(report, "setup-configuration", FP_ERROR,
                      "mend it; until then jobs run with their keys alone", "%s", err.text);
-    const char *kill_switch = fp_site_beside(arena, path, FP_KILL_SWITCH_NAME);
+    const char *kill_switch = fp_kill_switch_path(path, (char[PATH_MAX]){""});
     if (site.disabled)
         report_fault(report, "setup-disabled", FP_WARNING, command_on(report, "rm", kill_switch),
                      "fabprep is switched off by %s", kill_switch);
@@ -193,23 +194,14 @@ static const char *find_plugin(struct fp_arena *arena, const struct fp_slurm_set
 
 static void check_plugin_arguments(struct fp_plan *report, const struct fp_plugin_line *line)
 {
-    struct fp_options options = {0};
-    struct fp_error err;
-    char *end = NULL;
-    if (fp_options_parse(&options, line->options, &err) < 0)
+    const struct fp_plugstack *arguments = &line->arguments;
+    if (line->fault)
         report_fault(report, "setup-options", FP_ERROR, "correct the word", "%s: %s", line->where,
-                     err.text);
-    if (line->deadline && (!(strtod(line->deadline, &end) > 0) || end[strspn(end, "s")]))
-        report_fault(report, "setup-options", FP_ERROR, "write deadline=5",
-                     "%s: the deadline must be a number of seconds, not \"%s\"", line->where,
-                     line->deadline);
-    if ((line->planner && *line->planner != '/') || (line->config && *line->config != '/'))
-        report_fault(report, "setup-options", FP_ERROR, "start the path with /",
-                     "%s: config= and planner= need absolute paths", line->where);
-    if (line->planner)
-        check_file(report, line->planner, S_IXOTH, "jobs will get their keys alone");
-    if (line->config)
-        check_configuration(report, line->config);
+                     line->fault);
+    if (!fp_equal(arguments->planner, FP_PLANNER))
+        check_file(report, arguments->planner, S_IXOTH, "jobs will get their keys alone");
+    if (arguments->config)
+        check_configuration(report, arguments->config);
 }
 
 static void check_plugin_line(struct fp_plan *report, const struct fp_slurm_setup *setup,

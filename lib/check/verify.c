@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "check/finding.h"
 #include "check/probe.h"
-#include "decide/decide.h"
+#include "facts/providers.h"
+#include "rules/variables.h"
+#include "show/reply.h"
 
 #include <string.h>
 
@@ -31,16 +33,9 @@ static const char *setting(const struct check *check, const char *name)
     return NULL;
 }
 
-/* Whether a list of the form "a,b" or "^a,b", or NULL, lets `item` be chosen. */
-static bool list_allows(struct fp_arena *arena, const char *list, const char *item)
-{
-    struct fp_strings items = fp_split(arena, list, "^, ");
-    return !items.count || fp_strings_has(&items, item) != (list[strspn(list, " ")] == '^');
-}
-
 static bool allows(const struct check *check, const char *name, const char *item)
 {
-    return list_allows(check->arena, setting(check, name), item);
+    return fp_selection_allows(check->arena, setting(check, name), item);
 }
 
 /* The user may mean to leave a transport out, and a launch may have to. A distribution's default
@@ -49,12 +44,11 @@ static bool is_shunned(const struct check *check, const char *name, const char *
 {
     const struct fp_facts *facts = check->facts;
     const struct fp_env *layers[] = {&facts->stack.launcher_settings,
-                                     facts->job.front_end == FP_FROM_COMMAND ? &facts->job.env
-                                                                             : &check->env,
+                                     facts->job.can.act_in_launch ? &check->env : &facts->job.env,
                                      &facts->stack.user_settings};
     for (size_t i = 0; i < FP_COUNT(layers); i++)
         if (fp_env_get(layers[i], name))
-            return !list_allows(check->arena, fp_env_get(layers[i], name), item) &&
+            return !fp_selection_allows(check->arena, fp_env_get(layers[i], name), item) &&
                    !allows(check, name, item);
     return false;
 }
@@ -107,26 +101,16 @@ static struct fp_strings without_fallbacks(struct fp_arena *arena, struct fp_str
 
 static void choose_providers(struct check *check)
 {
-    static const struct {
-        const char *name;
-        enum fp_mpi mpi; /* the only one that reads it */
-    } variables[] = {
-        {"OMPI_MCA_opal_common_ofi_provider_include", FP_MPI_OPEN_MPI},
-        {"OMPI_MCA_mtl_ofi_provider_include", FP_MPI_OPEN_MPI},
-        {"I_MPI_OFI_PROVIDER", FP_MPI_INTEL},
-        {"FI_PROVIDER", FP_MPI_UNKNOWN},
-    };
     const char *option = check->plan->options.provider;
     if (*option)
         check->asked_by = fp_format(check->arena, "the option provider=%s", option);
-    for (size_t i = 0; i < FP_COUNT(variables); i++) {
-        const char *value = setting(check, variables[i].name);
-        if (!fp_is_set(value) || *value == '^' ||
-            (variables[i].mpi && variables[i].mpi != check->facts->stack.mpi))
+    for (const char *const *name = fp_provider_variables(check->facts->stack.mpi); *name; name++) {
+        const char *value = setting(check, *name);
+        if (!fp_is_set(value) || *value == '^')
             continue;
         check->providers = without_fallbacks(check->arena, fp_split(check->arena, value, ", "));
-        if (!fp_settings_find(&check->plan->env, variables[i].name))
-            check->asked_by = fp_format(check->arena, "%s=%s", variables[i].name, value);
+        if (!fp_settings_find(&check->plan->env, *name))
+            check->asked_by = fp_format(check->arena, "%s=%s", *name, value);
         return;
     }
     if (*option) {
@@ -194,7 +178,7 @@ static bool awaits_vni(const struct check *check, const struct fp_probe *probe)
     const struct fp_job *job = &check->facts->job;
     return fp_equal(probe->provider, "cxi") && strstr(probe->reason, "not implemented") &&
            !fp_env_get(&check->env, "SLINGSHOT_VNIS") &&
-           (job->front_end == FP_FROM_COMMAND || job->kind != FP_STEP_TASKS || job->nodes < 2);
+           (!job->can.act_in_launch || job->kind != FP_STEP_TASKS || job->nodes < 2);
 }
 
 static void report_unusable(const struct check *check, const struct fp_probe *probe)
@@ -269,8 +253,7 @@ static struct check start_check(const struct fp_facts *facts, struct fp_plan *pl
                                 enum fp_severity severity)
 {
     struct check check = {plan->arena, facts, plan, .severity = severity};
-    check.env = fp_env_copy(plan->arena, &facts->job.env);
-    fp_plan_apply(plan, plan->rank_count ? 0 : -1, &check.env);
+    check.env = fp_env_after(plan->arena, &facts->job.env, fp_reply_of(plan), 0);
     choose_providers(&check);
     return check;
 }

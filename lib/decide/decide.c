@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "decide/keys.h"
+#include "decide/mpi_type.h"
+#include "decide/submission.h"
 #include "place/place.h"
 #include "rules/rules.h"
 #include "rules/variables.h"
@@ -97,10 +99,15 @@ static void leave_exports_to_script(const struct fp_env *exports, struct fp_plan
 struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *facts)
 {
     struct fp_plan *plan = fp_plan_new(arena, &facts->options, (size_t)facts->job.ranks);
+    if (facts->submission.by) {
+        fp_plan_submission(facts, plan);
+        return plan;
+    }
     if (facts->options.off) {
         plan->placement = "fabprep is off";
         return plan;
     }
+    fp_plan_mpi_type(facts, plan);
     plan_keys(facts, plan);
     plan_site_variables(facts, plan);
     fp_place_step(facts, plan);

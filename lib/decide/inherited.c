@@ -1,24 +1,17 @@
-#include "decide/submission.h"
+#include "decide/inherited.h"
 
 #include "base/text.h"
 
 #include <string.h>
 
-void fp_step_change(const struct fp_step_request *request, struct fp_plan *plan,
-                    struct fp_setting setting)
+static bool starts_another_job(const struct fp_facts *facts)
 {
-    if (setting.value || fp_env_get(request->env, setting.name))
-        fp_settings_put(plan->arena, &plan->env, setting);
-}
-
-static bool starts_another_job(const struct fp_step_request *request)
-{
-    const char *job = fp_env_get(request->env, "SLURM_JOB_ID");
+    const char *job = fp_env_get(&facts->job.env, "SLURM_JOB_ID");
     if (!job)
-        job = fp_env_get(request->env, "SLURM_JOBID");
-    if (!request->srun || !fp_is_set(job))
+        job = fp_env_get(&facts->job.env, "SLURM_JOBID");
+    if (facts->submission.by != FP_BY_SRUN || !fp_is_set(job))
         return true;
-    const char *asked = fp_srun_value(request->srun, "jobid");
+    const char *asked = fp_srun_value(&facts->submission.line, "jobid");
     return asked && !fp_equal(asked, job);
 }
 
@@ -37,25 +30,24 @@ const char *fp_users_binding(struct fp_arena *arena, const struct fp_env *env, c
     return has_slurms_form && strstr(whole, type ? type : "") ? NULL : whole;
 }
 
-static void drop_binding(const struct fp_step_request *request, const char *name,
-                         struct fp_plan *plan)
+static void drop_binding(const struct fp_facts *facts, const char *name, struct fp_plan *plan)
 {
     static const char *const parts[] = {"_TYPE", "_LIST", "_VERBOSE", "_PREFER", "_SORT"};
     struct fp_setting drop = {name, NULL, "inherited-binding",
                               "it names the CPUs or memory of another job",
                               "https://github.com/huggingface/datatrove/issues/248"};
-    if (!fp_users_binding(plan->arena, request->env, name))
-        fp_step_change(request, plan, drop);
+    if (!fp_users_binding(plan->arena, &facts->job.env, name))
+        fp_plan_change(plan, &facts->job.env, drop);
     for (size_t i = 0; i < FP_COUNT(parts); i++) {
         drop.name = fp_format(plan->arena, "%s%s", name, parts[i]);
-        fp_step_change(request, plan, drop);
+        fp_plan_change(plan, &facts->job.env, drop);
     }
 }
 
-void fp_plan_inherited(const struct fp_step_request *request, struct fp_plan *plan)
+void fp_plan_inherited(const struct fp_facts *facts, struct fp_plan *plan)
 {
-    if (starts_another_job(request)) {
-        drop_binding(request, "SLURM_CPU_BIND", plan);
-        drop_binding(request, "SLURM_MEM_BIND", plan);
+    if (starts_another_job(facts)) {
+        drop_binding(facts, "SLURM_CPU_BIND", plan);
+        drop_binding(facts, "SLURM_MEM_BIND", plan);
     }
 }

@@ -1,142 +1,196 @@
-#include "decide/submission.h"
+#include "decide/mpi_type.h"
 
 #include "base/text.h"
-#include "gather/slurm/submission.h"
-#include "launch/key.h"
+#include "base/words.h"
+#include "decide/pmi.h"
+#include "launch/variables.h"
 
 #include <string.h>
 
-#define TYPE_VARIABLE "SLURM_MPI_TYPE"
+static const char joins_ranks[] = "the program's ranks find each other through this PMI";
 
 /* Where the SLURM_MPI_TYPE in the environment comes from. */
 enum origin { UNSET, USER, OUTER_STEP, FABPREP };
 
 /* The types that all components can work under, or 0. A step that also has tasks without MPI gets
  * none: given a PMI server, the others would wait for those for ever. */
-static unsigned spoken_by_all(const struct fp_step_request *request)
+static unsigned spoken_by_all(const struct fp_submission *submission)
 {
-    unsigned spoken = request->stack_count ? FP_PMI_ANY : 0;
-    for (size_t i = 0; i < request->stack_count; i++)
-        spoken &= fp_pmi_spoken(&request->stacks[i]);
+    unsigned spoken = submission->client_count ? FP_PMI_ANY : 0;
+    for (size_t i = 0; i < submission->client_count; i++)
+        spoken &= fp_pmi_spoken(&submission->clients[i]);
     return spoken;
 }
 
-static enum origin origin_of(const struct fp_step_request *request, const char *type)
+static enum origin origin_of(const struct fp_facts *facts, const char *type)
 {
     if (!fp_is_set(type))
         return UNSET;
     unsigned family = fp_pmi_of_type(type);
-    const char *note = fp_env_get(request->env, FP_VAR_MPI_ORIGIN);
+    const char *note = fp_env_get(&facts->job.env, FP_VAR_MPI_ORIGIN);
     const char *colon = note ? strchr(note, ':') : NULL;
     if (colon && family && family == fp_pmi_of_type(colon + 1))
-        return fp_starts_with(note, "chosen:") ? FABPREP : OUTER_STEP;
-    long long step = fp_env_number(request->env, "SLURM_STEP_ID", UINT32_MAX, -1);
+        return fp_starts_with(note, FP_MPI_CHOSEN) ? FABPREP : OUTER_STEP;
+    long long step = fp_env_number(&facts->job.env, "SLURM_STEP_ID", UINT32_MAX, -1);
     if (step == FP_STEP_ID_INTERACTIVE && family == FP_PMI_NONE)
         return OUTER_STEP;
-    bool is_default = family && family == fp_pmi_of_type(request->available.default_type);
+    bool is_default = family && family == fp_pmi_of_type(facts->submission.available.default_type);
     return step >= 0 && !note && is_default ? OUTER_STEP : USER;
 }
 
-static void note_origin(const struct fp_step_request *request, struct fp_plan *plan,
-                        const char *how, const char *type)
-{
-    fp_step_change(request, plan,
-                   (struct fp_setting){
-                       FP_VAR_MPI_ORIGIN, type ? fp_format(plan->arena, "%s:%s", how, type) : NULL,
-                       "mpi-type", "an inner srun must not take it for a wish", NULL});
-}
-
 /* Slurm's pmi2 plugin joins components only in a heterogeneous job. In a plain one they hang. */
-static unsigned able_to_join(const struct fp_step_request *request)
+static unsigned able_to_join(const struct fp_facts *facts)
 {
-    bool divides_job = request->srun->component_count > 1 &&
-                       fp_is_set(fp_env_get(request->env, "SLURM_JOB_ID")) &&
-                       !fp_env_get(request->env, "SLURM_HET_SIZE");
+    bool divides_job = facts->submission.line.component_count > 1 &&
+                       fp_is_set(fp_env_get(&facts->job.env, "SLURM_JOB_ID")) &&
+                       !fp_env_get(&facts->job.env, "SLURM_HET_SIZE");
     return divides_job ? FP_PMI_ANY & ~FP_PMI_PMI2 : FP_PMI_ANY;
 }
 
-static void check_users_type(const struct fp_step_request *request, const char *type, bool by_flag,
-                             struct fp_plan *plan)
+static struct fp_mpi_choice no_type(const char *why)
 {
-    unsigned spoken = spoken_by_all(request);
-    bool meant_apart =
-        fp_pmi_of_type(type) == FP_PMI_NONE && (request->farm || !(spoken & able_to_join(request)));
-    if (spoken && !request->lone_task && !meant_apart)
-        fp_pmi_report_wrong_type(&request->stacks[0], &request->available, type, by_flag, plan);
+    return (struct fp_mpi_choice){NULL, why};
 }
 
-static void set_type(const struct fp_step_request *request, const char *type, const char *why,
-                     struct fp_plan *plan)
+static struct fp_mpi_choice keep_users_type(const struct fp_facts *facts, const char *type,
+                                            bool by_flag, struct fp_plan *report)
 {
-    fp_step_change(request, plan,
-                   (struct fp_setting){TYPE_VARIABLE, type, "mpi-type", why, FP_MPI_GUIDE});
-    note_origin(request, plan, "chosen", type);
+    const struct fp_submission *submission = &facts->submission;
+    unsigned spoken = spoken_by_all(submission);
+    bool meant_apart = fp_pmi_of_type(type) == FP_PMI_NONE &&
+                       (submission->farm || !(spoken & able_to_join(facts)));
+    if (spoken && !submission->lone_task && !meant_apart)
+        fp_pmi_report_wrong_type(submission->clients, &submission->available, type, by_flag,
+                                 report);
+    return no_type(fp_format(report->arena, "the step has its own %s=%.40s",
+                             by_flag ? "--mpi" : FP_MPI_TYPE_VARIABLE, type));
 }
 
 /* Under a PMI server, a lone task could neither spawn nor run an MPI helper. */
-static void choose_for_lone_task(const struct fp_step_request *request, const char *current,
-                                 const char *spoken_type, struct fp_plan *plan)
+static struct fp_mpi_choice choose_for_lone_task(const struct fp_pmi_client *client,
+                                                 const char *current, const char *spoken_type)
 {
-    if (fp_pmi_needs_server(&request->stacks[0]) && spoken_type)
-        set_type(request, spoken_type, "this MPI cannot start under srun without its PMI", plan);
-    else if (fp_pmi_aborts_under(&request->stacks[0], current))
-        set_type(request, "none", "this MPI aborts under a PMI that it does not speak", plan);
+    if (fp_pmi_needs_server(client) && spoken_type)
+        return (struct fp_mpi_choice){spoken_type,
+                                      "this MPI cannot start under srun without its PMI"};
+    if (fp_pmi_aborts_under(client, current))
+        return (struct fp_mpi_choice){"none", "this MPI aborts under a PMI that it does not speak"};
+    return no_type("a lone task has no ranks to find");
 }
 
-static void choose(const struct fp_step_request *request, const char *current, struct fp_plan *plan)
+static struct fp_mpi_choice choose(const struct fp_facts *facts, const char *current,
+                                   struct fp_plan *report)
 {
-    unsigned spoken = spoken_by_all(request);
-    if (!spoken || spoken == FP_PMI_ANY || (fp_pmi_of_type(current) & spoken))
-        return;
-    const char *type = fp_pmi_choose(spoken & able_to_join(request), &request->available);
-    if (request->lone_task)
-        choose_for_lone_task(request, current, type, plan);
-    else if (!type && fp_pmi_choose(spoken, &request->available))
-        fp_pmi_report_components_apart(plan);
-    else if (request->farm && type)
-        fp_pmi_report_farm(&request->stacks[0], request->farm, type, plan);
-    else if (type)
-        set_type(request, type, "the program's ranks find each other through this PMI", plan);
-    else if (!request->farm)
-        fp_pmi_report_none_shared(&request->stacks[0], &request->available, plan);
+    const struct fp_submission *submission = &facts->submission;
+    const struct fp_mpi_types *available = &submission->available;
+    unsigned spoken = spoken_by_all(submission);
+    if (facts->options.mpi == FP_MPI_OFF)
+        return no_type("mpi=off");
+    if (!spoken)
+        return no_type("not every task shows an MPI with a PMI in common");
+    if (spoken == FP_PMI_ANY)
+        return no_type("Slurm's own PMI library works under any");
+    if (fp_pmi_of_type(current) & spoken)
+        return no_type(fp_format(report->arena, "%.40s, which srun has already, suits", current));
+    const char *type = fp_pmi_choose(spoken & able_to_join(facts), available);
+    if (submission->lone_task)
+        return choose_for_lone_task(submission->clients, current, type);
+    if (!type && fp_pmi_choose(spoken, available)) {
+        fp_pmi_report_components_apart(report);
+        return no_type("pmi2 hangs on components within a plain job");
+    }
+    if (submission->farm) {
+        if (type)
+            fp_pmi_report_farm(submission->clients, submission->farm, type, report);
+        return no_type("the tasks run one program with different arguments or input");
+    }
+    if (type)
+        return (struct fp_mpi_choice){type, joins_ranks};
+    fp_pmi_report_none_shared(submission->clients, available, report);
+    return no_type(available->known ? "this Slurm offers none that the program speaks"
+                                    : "Slurm's plugins were not found");
 }
 
-bool fp_step_is_one_world(const struct fp_step_request *request, const struct fp_plan *plan)
+static struct fp_mpi_choice decide(const struct fp_facts *facts, struct fp_plan *report)
 {
-    const struct fp_setting *planned = fp_settings_find(&plan->env, TYPE_VARIABLE);
-    const char *type = fp_srun_value(request->srun, "mpi");
+    const struct fp_submission *submission = &facts->submission;
+    const char *inherited = fp_env_get(&facts->job.env, FP_MPI_TYPE_VARIABLE);
+    enum origin origin = origin_of(facts, inherited);
+    for (size_t i = 1; i < submission->client_count && !report->finding_count && !submission->farm;
+         i++)
+        fp_pmi_report_conflict(submission->clients, &submission->clients[i], report);
+    /* From 23.11 the variable beats a flag in any component but the last, so none is set here. */
+    const char *flag = fp_srun_value(&submission->line, "mpi");
+    if (flag || origin == USER)
+        return keep_users_type(facts, flag ? flag : inherited, flag != NULL, report);
+    return choose(facts, origin == OUTER_STEP ? inherited : submission->available.default_type,
+                  report);
+}
+
+static void set(const struct fp_facts *facts, const char *name, const char *value, const char *why,
+                struct fp_plan *plan)
+{
+    fp_plan_change(plan, &facts->job.env,
+                   (struct fp_setting){name, value, "mpi-type", why, FP_MPI_GUIDE});
+}
+
+static void tell_slurm(const struct fp_facts *facts, struct fp_plan *plan)
+{
+    enum origin origin = origin_of(facts, fp_env_get(&facts->job.env, FP_MPI_TYPE_VARIABLE));
+    const char *flag =
+        facts->submission.by == FP_BY_SRUN ? fp_srun_value(&facts->submission.line, "mpi") : NULL;
+    const char *type = plan->mpi.type, *note = NULL;
+    if (type)
+        note = fp_format(plan->arena, "%s%s",
+                         plan->options.observe ? FP_MPI_OBSERVED : FP_MPI_CHOSEN, type);
+    else if (fp_pmi_of_type(flag))
+        note = fp_format(plan->arena, FP_MPI_GIVEN "%s", flag);
+    if (type || origin == FABPREP)
+        set(facts, FP_MPI_TYPE_VARIABLE, type, type ? plan->mpi.why : "it was an outer step's",
+            plan);
+    if (note || flag || origin != OUTER_STEP)
+        set(facts, FP_VAR_MPI_ORIGIN, note, "an inner srun must not take it for the user's", plan);
+    if (plan->options.show)
+        set(facts, FP_VAR_MPI_WHY, plan->mpi.why, "the nodes show it", plan);
+}
+
+static struct fp_mpi_choice repeat_sruns_choice(const struct fp_env *env)
+{
+    const char *note = fp_env_get(env, FP_VAR_MPI_ORIGIN), *why = fp_env_get(env, FP_VAR_MPI_WHY);
+    if (!fp_starts_with(note, FP_MPI_CHOSEN) && !fp_starts_with(note, FP_MPI_OBSERVED))
+        return no_type(why);
+    return (struct fp_mpi_choice){strchr(note, ':') + 1, why ? why : joins_ranks};
+}
+
+void fp_plan_mpi_type(const struct fp_facts *facts, struct fp_plan *plan)
+{
+    const struct fp_submission *submission = &facts->submission;
+    bool is_step = facts->job.kind == FP_STEP_TASKS;
+    if (submission->by == FP_BY_SRUN)
+        plan->mpi = decide(facts, plan);
+    if (submission->by)
+        tell_slurm(facts, plan);
+    else if (is_step && !submission->supposed)
+        plan->mpi = repeat_sruns_choice(&facts->job.env);
+    else if (is_step && facts->stack.kind != FP_PROGRAM_NONE) /* its notices are srun's to print */
+        plan->mpi = decide(facts, fp_plan_new(plan->arena, &plan->options, 0));
+}
+
+bool fp_step_is_one_world(const struct fp_facts *facts, const struct fp_plan *plan)
+{
+    const struct fp_submission *submission = &facts->submission;
+    const struct fp_setting *planned = fp_settings_find(&plan->env, FP_MPI_TYPE_VARIABLE);
+    const char *type = fp_srun_value(&submission->line, "mpi");
     if (!type)
-        type = planned ? planned->value : fp_env_get(request->env, TYPE_VARIABLE);
+        type = planned ? planned->value : fp_env_get(&facts->job.env, FP_MPI_TYPE_VARIABLE);
     if (fp_is_set(type) && fp_pmi_of_type(type) != FP_PMI_NONE)
         return true;
-    unsigned spoken = spoken_by_all(request);
-    return spoken &
-           (fp_is_set(type) ? FP_PMI_NONE
-                            : FP_PMI_NONE | fp_pmi_of_type(request->available.default_type));
+    unsigned in_force = fp_is_set(type) ? 0 : fp_pmi_of_type(submission->available.default_type);
+    return spoken_by_all(submission) & (FP_PMI_NONE | in_force);
 }
 
-void fp_plan_mpi_type(const struct fp_step_request *request, struct fp_plan *plan)
+bool fp_mpi_type_uses_variable(const char *name)
 {
-    const char *inherited = fp_env_get(request->env, TYPE_VARIABLE);
-    enum origin origin = origin_of(request, inherited);
-    if (origin == FABPREP)
-        fp_step_change(request, plan,
-                       (struct fp_setting){TYPE_VARIABLE, NULL, "mpi-type",
-                                           "it was chosen for an outer step's program", NULL});
-    if (origin != OUTER_STEP)
-        note_origin(request, plan, "", NULL);
-    if (!request->srun)
-        return;
-    for (size_t i = 1; i < request->stack_count && !plan->finding_count && !request->farm; i++)
-        fp_pmi_report_conflict(&request->stacks[0], &request->stacks[i], plan);
-    /* From 23.11 the variable beats a flag in any component but the last, so none is set here. */
-    const char *flag = fp_srun_value(request->srun, "mpi");
-    if (flag) {
-        note_origin(request, plan, "given", fp_pmi_of_type(flag) ? flag : NULL);
-        check_users_type(request, flag, true, plan);
-    } else if (origin == USER) {
-        check_users_type(request, inherited, false, plan);
-    } else {
-        choose(request, origin == OUTER_STEP ? inherited : request->available.default_type, plan);
-    }
+    return fp_word_in(name, FP_MPI_TYPE_VARIABLE " " FP_VAR_MPI_ORIGIN " " FP_VAR_MPI_WHY
+                                                 " SLURM_STEP_ID");
 }

@@ -5,12 +5,12 @@
 
 #define OUTCOME "abort or each run alone"
 
-unsigned fp_pmi_spoken(const struct fp_stack *stack)
+unsigned fp_pmi_spoken(const struct fp_pmi_client *client)
 {
-    const struct fp_strings *traits = &stack->traits;
-    if (stack->mpi == FP_MPI_UNKNOWN)
+    const struct fp_strings *traits = &client->traits;
+    if (client->mpi == FP_MPI_UNKNOWN)
         return 0;
-    if (fp_strings_has(traits, "cray-pmi") && stack->mpi != FP_MPI_OPEN_MPI)
+    if (fp_strings_has(traits, "cray-pmi") && client->mpi != FP_MPI_OPEN_MPI)
         return FP_PMI_CRAY;
     bool pmi1 = fp_strings_has(traits, "pmi1"), pmix = fp_strings_has(traits, "pmix");
     /* Slurm's PMI-1 library talks to srun itself. */
@@ -46,17 +46,17 @@ const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_types *available)
     return NULL;
 }
 
-bool fp_pmi_needs_server(const struct fp_stack *stack)
+bool fp_pmi_needs_server(const struct fp_pmi_client *client)
 {
-    if (stack->mpi == FP_MPI_OPEN_MPI)
-        return fp_version_matches(stack->libmpi.version, "<5");
+    if (client->mpi == FP_MPI_OPEN_MPI)
+        return fp_version_matches(client->version, "<5");
     /* Without a server, Slurm's libpmi2 starts, but fails the first request. */
-    return fp_strings_has(&stack->traits, "pmi2") && fp_strings_has(&stack->traits, "slurm-pmi");
+    return fp_strings_has(&client->traits, "pmi2") && fp_strings_has(&client->traits, "slurm-pmi");
 }
 
-bool fp_pmi_aborts_under(const struct fp_stack *stack, const char *type)
+bool fp_pmi_aborts_under(const struct fp_pmi_client *client, const char *type)
 {
-    return stack->mpi == FP_MPI_MPICH && fp_version_matches(stack->libmpi.version, ">=4.3") &&
+    return client->mpi == FP_MPI_MPICH && fp_version_matches(client->version, ">=4.3") &&
            (fp_pmi_of_type(type) & (FP_PMI_PMI2 | FP_PMI_PMIX));
 }
 
@@ -66,17 +66,17 @@ static bool is_certain(unsigned spoken)
     return spoken && !(spoken & (FP_PMI_CRAY | FP_PMI_NONE));
 }
 
-static const char *describe(struct fp_arena *arena, const struct fp_stack *stack)
+static const char *describe(struct fp_arena *arena, const struct fp_pmi_client *client)
 {
     static const char *const names[] = {
         [FP_MPI_UNKNOWN] = "an MPI",  [FP_MPI_OPEN_MPI] = "Open MPI", [FP_MPI_MPICH] = "MPICH",
         [FP_MPI_INTEL] = "Intel MPI", [FP_MPI_CRAY] = "Cray MPICH",   [FP_MPI_MVAPICH] = "MVAPICH",
         [FP_MPI_OTHER] = "an MPI"};
-    unsigned spoken = fp_pmi_spoken(stack);
-    const char *version = stack->libmpi.version;
-    const char *classic = fp_strings_has(&stack->traits, "pmi2") ? "PMI-2" : "PMI-1";
-    return fp_format(arena, "%s uses %s%s%s, which speaks %s%s", fp_base_name(stack->program),
-                     names[stack->mpi], version ? " " : "", version ? version : "",
+    unsigned spoken = fp_pmi_spoken(client);
+    const char *version = client->version;
+    const char *classic = fp_strings_has(&client->traits, "pmi2") ? "PMI-2" : "PMI-1";
+    return fp_format(arena, "%s uses %s%s%s, which speaks %s%s", fp_base_name(client->program),
+                     names[client->mpi], version ? " " : "", version ? version : "",
                      spoken & FP_PMI_PMI2 ? classic : "only PMIx",
                      spoken == (FP_PMI_PMI2 | FP_PMI_PMIX) ? " and PMIx" : "");
 }
@@ -100,17 +100,17 @@ static const char *administrators_cure(struct fp_arena *arena, unsigned spoken,
     return spoken & FP_PMI_PMI2 ? "install Slurm's pmi2 plugin" : "build Slurm with PMIx";
 }
 
-bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_types *available,
-                               struct fp_plan *plan)
+bool fp_pmi_report_none_shared(const struct fp_pmi_client *client,
+                               const struct fp_mpi_types *available, struct fp_plan *plan)
 {
     struct fp_arena *arena = plan->arena;
-    unsigned spoken = fp_pmi_spoken(stack);
+    unsigned spoken = fp_pmi_spoken(client);
     if (!available->known || !is_certain(spoken) || fp_pmi_choose(spoken, available) ||
         (available->from_site && (fp_pmi_of_type(available->default_type) & spoken)))
         return false;
     const char *message = fp_format(
         arena, "%s, but this Slurm offers only --mpi=none%s%s. Under srun its ranks will %s.",
-        describe(arena, stack), available->types.count ? ", " : "",
+        describe(arena, client), available->types.count ? ", " : "",
         fp_join(arena, &available->types, ", "), OUTCOME);
     const char *fix = fp_format(
         arena, "Start it with mpirun inside sbatch or salloc, or ask the administrator to %s.",
@@ -119,19 +119,20 @@ bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi
     return true;
 }
 
-void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_types *available,
-                              const char *type, bool by_flag, struct fp_plan *plan)
+void fp_pmi_report_wrong_type(const struct fp_pmi_client *client,
+                              const struct fp_mpi_types *available, const char *type, bool by_flag,
+                              struct fp_plan *plan)
 {
     struct fp_arena *arena = plan->arena;
-    unsigned spoken = fp_pmi_spoken(stack), given = fp_pmi_of_type(type);
+    unsigned spoken = fp_pmi_spoken(client), given = fp_pmi_of_type(type);
     if (!is_certain(spoken) || !given || (given & spoken) ||
-        fp_pmi_report_none_shared(stack, available, plan))
+        fp_pmi_report_none_shared(client, available, plan))
         return;
     const char *right = fp_pmi_choose(spoken, available);
     if (!right)
         right = spoken & FP_PMI_PMI2 ? "pmi2" : "pmix";
     const char *message =
-        fp_format(arena, "%s, so under %s=%s its ranks will %s.", describe(arena, stack),
+        fp_format(arena, "%s, so under %s=%s its ranks will %s.", describe(arena, client),
                   by_flag ? "--mpi" : "SLURM_MPI_TYPE", type, OUTCOME);
     const char *fix =
         fp_format(arena, "If its tasks are meant as one MPI job, give srun --mpi=%s%s.", right,
@@ -139,14 +140,14 @@ void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_
     report(plan, "wrong-mpi-type", FP_WARNING, message, fix);
 }
 
-void fp_pmi_report_farm(const struct fp_stack *stack, const char *program, const char *type,
+void fp_pmi_report_farm(const struct fp_pmi_client *client, const char *program, const char *type,
                         struct fp_plan *plan)
 {
     struct fp_arena *arena = plan->arena;
     const char *message = fp_format(
         arena, "The tasks run %.200s with different arguments or input, so they are not joined.",
         program);
-    const char *apart = fp_pmi_needs_server(stack)
+    const char *apart = fp_pmi_needs_server(client)
                             ? "This MPI cannot start them apart in one step: for separate cases, "
                               "give each an `srun -n1` of its own."
                             : "For separate cases, --mpi=none ends this notice.";
@@ -164,15 +165,15 @@ void fp_pmi_report_components_apart(struct fp_plan *plan)
            "--mpi=pmi2. For separate cases, --mpi=none ends this notice.");
 }
 
-void fp_pmi_report_conflict(const struct fp_stack *stack, const struct fp_stack *other,
+void fp_pmi_report_conflict(const struct fp_pmi_client *client, const struct fp_pmi_client *other,
                             struct fp_plan *plan)
 {
-    unsigned spoken = fp_pmi_spoken(stack), others = fp_pmi_spoken(other);
+    unsigned spoken = fp_pmi_spoken(client), others = fp_pmi_spoken(other);
     if (!is_certain(spoken) || !is_certain(others) || (spoken & others))
         return;
     const char *message =
         fp_format(plan->arena, "%s, but %s. No --mpi type serves both, so their ranks will %s.",
-                  describe(plan->arena, stack), describe(plan->arena, other), OUTCOME);
+                  describe(plan->arena, client), describe(plan->arena, other), OUTCOME);
     report(plan, "conflicting-pmi", FP_WARNING, message,
            "Build the programs with one MPI, or start each in a step of its own.");
 }

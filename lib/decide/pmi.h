@@ -2,11 +2,8 @@
 #ifndef FABPREP_DECIDE_PMI_H
 #define FABPREP_DECIDE_PMI_H
 
-#include "facts/stack.h"
-#include "gather/slurm/mpi_types.h"
+#include "facts/submission.h"
 #include "plan/plan.h"
-
-#define FP_MPI_GUIDE "https://slurm.schedmd.com/mpi_guide.html"
 
 /* Sets of --mpi types. The empty set stands for "not known". */
 enum {
@@ -17,8 +14,8 @@ enum {
     FP_PMI_ANY = (1 << 4) - 1,
 };
 
-/* The types under which `stack` works. */
-unsigned fp_pmi_spoken(const struct fp_stack *stack);
+/* The types under which `client` works. */
+unsigned fp_pmi_spoken(const struct fp_pmi_client *client);
 
 /* The set that holds `type`, which may be NULL: "pmix_v5" is FP_PMI_PMIX. */
 unsigned fp_pmi_of_type(const char *type);
@@ -26,30 +23,31 @@ unsigned fp_pmi_of_type(const char *type);
 /* The best offered type among `spoken`, or NULL. */
 const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_types *available);
 
-/* Whether even a lone task of srun needs a type that `stack` speaks. */
-bool fp_pmi_needs_server(const struct fp_stack *stack);
+/* Whether even a lone task of srun needs a type that `client` speaks. */
+bool fp_pmi_needs_server(const struct fp_pmi_client *client);
 
-/* Whether a lone task aborts under `type`, which `stack` does not speak, and starts under none. */
-bool fp_pmi_aborts_under(const struct fp_stack *stack, const char *type);
+/* Whether a lone task aborts under `type`, which `client` does not speak, and starts under none. */
+bool fp_pmi_aborts_under(const struct fp_pmi_client *client, const char *type);
 
 /* Reports "tasks-left-apart": `type` would join the tasks that run `program`. */
-void fp_pmi_report_farm(const struct fp_stack *stack, const char *program, const char *type,
+void fp_pmi_report_farm(const struct fp_pmi_client *client, const char *program, const char *type,
                         struct fp_plan *plan);
 
 /* Reports "components-left-apart": only pmi2 would do, and it cannot join this step. */
 void fp_pmi_report_components_apart(struct fp_plan *plan);
 
-/* Reports "no-common-pmi", and returns true, if it is certain that srun cannot start `stack`. */
-bool fp_pmi_report_none_shared(const struct fp_stack *stack, const struct fp_mpi_types *available,
-                               struct fp_plan *plan);
+/* Reports "no-common-pmi", and returns true, if it is certain that srun cannot start `client`. */
+bool fp_pmi_report_none_shared(const struct fp_pmi_client *client,
+                               const struct fp_mpi_types *available, struct fp_plan *plan);
 
-/* Reports "wrong-mpi-type" if it is certain that `stack` does not work under `type`, which the user
- * gave with --mpi if `by_flag`, and else in SLURM_MPI_TYPE. */
-void fp_pmi_report_wrong_type(const struct fp_stack *stack, const struct fp_mpi_types *available,
-                              const char *type, bool by_flag, struct fp_plan *plan);
+/* Reports "wrong-mpi-type" if it is certain that `client` does not work under `type`, which the
+ * user gave with --mpi if `by_flag`, and else in SLURM_MPI_TYPE. */
+void fp_pmi_report_wrong_type(const struct fp_pmi_client *client,
+                              const struct fp_mpi_types *available, const char *type, bool by_flag,
+                              struct fp_plan *plan);
 
 /* Reports "conflicting-pmi" if it is certain that no type serves both programs of one step. */
-void fp_pmi_report_conflict(const struct fp_stack *stack, const struct fp_stack *other,
+void fp_pmi_report_conflict(const struct fp_pmi_client *client, const struct fp_pmi_client *other,
                             struct fp_plan *plan);
 
 #endif

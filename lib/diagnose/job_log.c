@@ -34,7 +34,7 @@ struct progress {
     struct likeness recent[LIKENESS_SLOTS];
 };
 
-struct fp_log {
+struct fp_job_log {
     struct fp_symptoms symptoms;
     const struct fp_phrases *phrases;
     struct fp_tally *tallies;       /* by symptom */
@@ -55,7 +55,7 @@ struct fp_log {
 };
 
 /* Quotes the line, or as much of it as fits around the phrase that ends at `end`. */
-static void quote(const struct fp_log *log, size_t phrase, size_t end, struct fp_quote *out)
+static void quote(const struct fp_job_log *log, size_t phrase, size_t end, struct fp_quote *out)
 {
     const struct fp_line *line = log->line;
     size_t lead = FP_QUOTE_MAX * 2 / 3;
@@ -88,7 +88,8 @@ static bool is_within(uint64_t earlier, uint64_t now, const struct fp_phrase_use
     return earlier && earlier < now && now - earlier <= use->gap + use->length;
 }
 
-static bool continues_wording(const struct fp_log *log, const struct fp_phrase_use *use, size_t end)
+static bool continues_wording(const struct fp_job_log *log, const struct fp_phrase_use *use,
+                              size_t end)
 {
     const struct marks *before = &log->marks[use->step - 1];
     const struct writer *own = &before->by_writer[log->writer->name % MARK_SLOTS];
@@ -97,7 +98,7 @@ static bool continues_wording(const struct fp_log *log, const struct fp_phrase_u
             is_within(own->offset, log->writer->offset + end, use));
 }
 
-static void reach_step(struct fp_log *log, size_t phrase, size_t end)
+static void reach_step(struct fp_job_log *log, size_t phrase, size_t end)
 {
     const struct fp_phrase_use *use = &log->symptoms.uses[phrase];
     struct fp_tally *tally = &log->tallies[use->symptom];
@@ -126,7 +127,7 @@ static void reach_step(struct fp_log *log, size_t phrase, size_t end)
 
 static void take_phrase(void *context, size_t phrase, size_t end)
 {
-    struct fp_log *log = context;
+    struct fp_job_log *log = context;
     size_t symptom = log->symptoms.uses[phrase].symptom;
     switch (log->symptoms.uses[phrase].role) {
     case FP_PHRASE_STEP:
@@ -146,7 +147,7 @@ static void take_phrase(void *context, size_t phrase, size_t end)
 
 /* Returns how many processes have printed this line. One that has a label of its own is known
  * to repeat itself, and a traced command in between starts another run. */
-static unsigned count_copies(struct fp_log *log, struct progress *progress)
+static unsigned count_copies(struct fp_job_log *log, struct progress *progress)
 {
     uint32_t hash = fp_line_likeness(log->line), writer = log->line->writer;
     struct likeness *slot = &progress->recent[hash % LIKENESS_SLOTS];
@@ -158,7 +159,7 @@ static unsigned count_copies(struct fp_log *log, struct progress *progress)
     return slot->copies;
 }
 
-static void count_match(struct fp_log *log, size_t symptom)
+static void count_match(struct fp_job_log *log, size_t symptom)
 {
     struct fp_tally *tally = &log->tallies[symptom];
     unsigned needed = log->symptoms.items[symptom].copies;
@@ -177,7 +178,7 @@ static void count_match(struct fp_log *log, size_t symptom)
 }
 
 /* Unlabelled ranks print each line of a message in turn, which must not stretch the message. */
-static void overlay_repeat(struct fp_log *log, const struct fp_line *line)
+static void overlay_repeat(struct fp_job_log *log, const struct fp_line *line)
 {
     uint64_t start = 0;
     if (line->length >= sizeof start)
@@ -192,7 +193,7 @@ static void overlay_repeat(struct fp_log *log, const struct fp_line *line)
 /* A line without a label goes on from the one before it. */
 static void take_line(void *context, const struct fp_line *line)
 {
-    struct fp_log *log = context;
+    struct fp_job_log *log = context;
     if (line->writer) {
         log->writer = &log->writers[line->writer % WRITER_SLOTS];
         if (log->writer->name != line->writer)
@@ -213,10 +214,10 @@ static void take_line(void *context, const struct fp_line *line)
         count_match(log, log->matched[i]);
 }
 
-struct fp_log *fp_log_new(struct fp_arena *arena, const struct fp_rule *rules, size_t count,
-                          struct fp_error *err)
+struct fp_job_log *fp_job_log_new(struct fp_arena *arena, const struct fp_rule *rules, size_t count,
+                                  struct fp_error *err)
 {
-    struct fp_log *log = fp_alloc(arena, 1, sizeof *log);
+    struct fp_job_log *log = fp_alloc(arena, 1, sizeof *log);
     struct fp_symptoms *symptoms = &log->symptoms;
     for (size_t i = 0; i < count; i++)
         if (rules[i].log && fp_symptoms_add(arena, symptoms, &rules[i], err) < 0)
@@ -233,12 +234,12 @@ struct fp_log *fp_log_new(struct fp_arena *arena, const struct fp_rule *rules, s
     return log;
 }
 
-void fp_log_feed(struct fp_log *log, const char *bytes, size_t count)
+void fp_job_log_feed(struct fp_job_log *log, const char *bytes, size_t count)
 {
     fp_lines_feed(&log->lines, bytes, count);
 }
 
-void fp_log_report(struct fp_log *log, struct fp_plan *plan)
+void fp_job_log_report(struct fp_job_log *log, struct fp_plan *plan)
 {
     fp_lines_end(&log->lines);
     fp_tallies_report(&log->symptoms, log->tallies, plan);

@@ -67,7 +67,7 @@ static bool is_too_large(int fd)
            status.st_size > (off_t)LOG_MAX_GIB << 30;
 }
 
-int fp_log_read(struct fp_log *log, int fd, const char *name, struct fp_error *err)
+int fp_job_log_read(struct fp_job_log *log, int fd, const char *name, struct fp_error *err)
 {
     if (is_too_large(fd))
         return fp_fail(err, 0,
@@ -81,6 +81,6 @@ int fp_log_read(struct fp_log *log, int fd, const char *name, struct fp_error *e
     if (length > 0 && check_format(block, (size_t)length, name, err) < 0)
         return -1;
     for (; length > 0; length = read_block(fd, block, 1))
-        fp_log_feed(log, block, (size_t)length);
+        fp_job_log_feed(log, block, (size_t)length);
     return length < 0 ? fp_fail(err, errno, "cannot read %s", name) : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef FABPREP_DIAGNOSE_TALLY_H
 #define FABPREP_DIAGNOSE_TALLY_H
 
+#include "diagnose/job_log.h"
 #include "rules/symptoms.h"
 
 #include <stdint.h>

@@ -16,11 +16,24 @@ enum fp_step_kind {
                             set here reaches the ranks of every node */
 };
 
-/* Who asks for the plan. */
+/* Who asks for the plan: a name for the log and for rules. Planning goes by its abilities. */
 enum fp_front_end {
     FP_FROM_COMMAND, /* plan, doctor, env, exec and the library */
     FP_FROM_PLUGIN,
     FP_FROM_TASK_PROLOG,
+};
+
+/* "command", "plugin", "task-prolog", NULL */
+extern const char *const fp_front_end_names[];
+
+/* What a front end says that it can do. */
+struct fp_abilities {
+    bool see_program;
+    bool see_bind_options; /* it can tell the user's --cpu-bind and --mem-bind from Slurm's */
+    bool bind;
+    bool set_memory_policy;
+    bool act_in_launch; /* Slurm calls it for a task that is starting, which waits for it */
+    bool share_plan;    /* one plan serves the node's tasks, so it need not take turns to log */
 };
 
 /* What Slurm tells only the plugin about the step's CPUs. Otherwise NULL and 0. */
@@ -34,6 +47,7 @@ struct fp_slurm_cpus {
 
 struct fp_job {
     enum fp_front_end front_end;
+    struct fp_abilities can;
     enum fp_step_kind kind;
     bool in_slurm;             /* false when planning outside any job */
     const char *slurm_version; /* "24.11.5": the running one, or else the one built for */
@@ -68,10 +82,7 @@ struct fp_job {
 
 extern const struct fp_field fp_job_fields[];
 
-/* Fills `job` from Slurm's variables in `entries`, such as `environ`. Outside a job it describes
- * one rank on this machine. `step` is the step's id if the caller knows it, or FP_STEP_UNKNOWN. */
-void fp_job_from_environment(struct fp_arena *arena, char *const *entries, uint32_t step,
-                             struct fp_job *job);
+int fp_job_ranks_if_full(const struct fp_job *job);
 
 /* Makes `job` one of `nodes` nodes with `ranks` ranks on each. 0 leaves that count as it is. */
 void fp_job_resize(struct fp_job *job, int nodes, int ranks);

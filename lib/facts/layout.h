@@ -6,9 +6,6 @@
 #include "base/list.h"
 #include "json/fields.h"
 
-struct fp_facts;
-struct fp_sources;
-
 /* A site's correction of what the node reports. A zeroed one changes nothing. */
 struct fp_correction {
     const char *xml;           /* an hwloc XML file to use instead */
@@ -77,21 +74,6 @@ struct fp_layout {
 };
 
 extern const struct fp_field fp_correction_fields[], fp_layout_fields[];
-
-/* Fills facts->layout if the job, stack and options in `facts` call for it, and otherwise reads
- * no file. Returns -1 for a malformed topology or one with no allowed CPU. */
-int fp_layout_read(struct fp_arena *arena, struct fp_facts *facts, const struct fp_sources *sources,
-                   struct fp_error *err);
-
-/* For the prolog, as root: stores this node's topology in `dir` unless it is there and current. */
-int fp_layout_refresh_cache(struct fp_arena *arena, const char *dir, struct fp_error *err);
-
-/* Returns -1 and names the cause if a list in `correction` is malformed. */
-int fp_correction_check(const struct fp_correction *correction, struct fp_error *err);
-
-/* Marks the reserved CPUs and redraws the L3s. Fails like fp_correction_check. */
-int fp_layout_correct(struct fp_arena *arena, struct fp_layout *layout,
-                      const struct fp_correction *correction, struct fp_error *err);
 
 /* Whether every number in a layout that came from a file is safe to use as an index. */
 bool fp_layout_is_sound(const struct fp_layout *layout);

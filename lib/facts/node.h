@@ -1,4 +1,4 @@
-/* Facts about a node's fabric cards and network interfaces, read from sysfs. */
+/* Facts about a node's fabric cards and network interfaces. */
 #ifndef FABPREP_FACTS_NODE_H
 #define FABPREP_FACTS_NODE_H
 
@@ -92,9 +92,5 @@ struct fp_node {
 };
 
 extern const struct fp_field fp_node_fields[];
-
-/* Reads below `sysroot`, or / if that is NULL. Returns -1 only if that is not a readable folder. */
-int fp_node_read(struct fp_arena *arena, const char *sysroot, struct fp_node *node,
-                 struct fp_error *err);
 
 #endif

@@ -7,11 +7,11 @@
 
 #define FP_SAVED_VERSION 1
 
-/* Returns a new object. Of the user's variables it holds only those that planning reads, and it
- * holds none of the program's arguments. */
-struct json_object *fp_facts_to_json(struct fp_arena *arena, const struct fp_facts *facts);
+/* Returns a new object, which holds none of the program's arguments. */
+struct json_object *fp_facts_to_json(const struct fp_facts *facts);
 
-/* Returns -1, giving file, line and cause, unless `file` holds saved facts that can be planned. */
+/* Returns -1, giving file, line and cause, unless `file` holds saved facts. The site's rules stay
+ * texts. */
 int fp_facts_from_json(struct fp_arena *arena, const struct fp_json_file *file,
                        struct fp_facts *facts, struct fp_error *err);
 

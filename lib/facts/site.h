@@ -2,15 +2,13 @@
 #ifndef FABPREP_FACTS_SITE_H
 #define FABPREP_FACTS_SITE_H
 
-#include "facts/job.h"
+#include "base/env.h"
 #include "facts/layout.h"
 
 #define FP_SITE_VERSION 1
 #define FP_SITE_CACHE_DIR "/run/fabprep"
 #define FP_SITE_RULES_DIR_NAME "rules.d"
 
-struct fp_plan;
-struct fp_facts;
 struct fp_rules;
 
 /* What the health check wants of a node. A zeroed member is not checked. */
@@ -57,42 +55,5 @@ struct fp_site {
 };
 
 extern const struct fp_field fp_site_fields[];
-
-/* Reads `path`, or else job->config, or else the installed file, and rules.d beside it. Only the
- * installed file may be missing. Returns -1, giving file, line and cause, if anything is broken;
- * `site` then holds the built-in settings. If the kill switch is on, nothing else is read. */
-int fp_site_read(struct fp_arena *arena, const char *path, const struct fp_job *job,
-                 struct fp_site *site, struct fp_error *err);
-
-/* What overrides are matched against. A NULL name matches nothing. */
-struct fp_site_query {
-    const char *partition, *account, *node;
-    long long uid;    /* or -1 */
-    const char *user; /* if NULL, looked up from `uid` when an override needs it */
-    /* If not NULL, a NULL `partition` is the default one of the slurm.conf that these variables
-     * lead to, likewise looked up only when needed. */
-    const struct fp_env *submitter;
-};
-
-/* Like fp_site_read, but it reads on when the kill switch is on. */
-int fp_site_inspect(struct fp_arena *arena, const char *path, struct fp_site_query query,
-                    struct fp_site *site, struct fp_error *err);
-
-/* Returns `slurm_name`, or if that is NULL or empty this machine's name without its domain. */
-const char *fp_site_node_name(struct fp_arena *arena, const char *slurm_name);
-
-/* The path of `name` in the folder of the configuration file `path`, which may be NULL. */
-char *fp_site_beside(struct fp_arena *arena, const char *path, const char *name);
-
-/* Writes the step's log line, if it is this node's turn. Never waits and never fails. */
-void fp_site_log_step(const struct fp_facts *facts, const struct fp_plan *plan, double elapsed_ms);
-
-/* Writes the line of a step that could not be planned. Only the job and the site need be known. */
-void fp_site_log_failure(const struct fp_facts *facts, const char *cause);
-
-/* Writes the line of a program that runs as root, to syslog unless the log is off: a log file is
- * the users' to write, so root stays out of it. `job` may be NULL. */
-void fp_site_log_node(const struct fp_site *site, const char *event, const char *node,
-                      const char *job, const struct fp_plan *findings);
 
 #endif

@@ -1,14 +1,10 @@
-/* Facts about the libraries that a command will load, read from its files and never by running it.
- */
+/* Facts about the libraries that a command will load. */
 #ifndef FABPREP_FACTS_STACK_H
 #define FABPREP_FACTS_STACK_H
 
 #include "base/env.h"
 #include "base/list.h"
 #include "json/fields.h"
-
-/* Set by srun when its command line asks for a container, which the nodes cannot always see. */
-#define FP_VAR_CONTAINER "SLURM_FABPREP_CONTAINER"
 
 enum fp_program_kind {
     FP_PROGRAM_NONE,      /* no command was given */
@@ -94,29 +90,5 @@ struct fp_stack {
 };
 
 extern const struct fp_field fp_stack_fields[];
-
-struct fp_stack_query {
-    const struct fp_strings *command; /* with --multi-prog, the file's name and then its text */
-    const struct fp_env *env;
-    const char *directory;
-    bool thorough; /* also look for what only `doctor` reports */
-};
-
-/* Never fails: what cannot be read is unknown. For a launcher's daemon, `mpi` and the libraries
- * are those of the daemon's installation. */
-void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
-                   struct fp_stack *stack);
-
-/* The same, and follows the scripts before the program. If `wary`, since the plan may set variables
- * for libraries that the program does not show, it reads the files of those too. */
-void fp_stack_read_with_choices(struct fp_arena *arena, const struct fp_stack_query *query,
-                                bool wary, struct fp_stack *stack);
-
-/* Adds what the task prologs at these paths may set. */
-void fp_stack_read_prologs(struct fp_arena *arena, const struct fp_stack_query *query,
-                           const struct fp_strings *prologs, struct fp_stack *stack);
-
-/* Adds the lists that a dynamic program names, since it may set them before MPI_Init. */
-void fp_stack_read_own_lists(struct fp_arena *arena, struct fp_stack *stack);
 
 #endif

@@ -1,26 +1,13 @@
-#include "facts/facts.h"
+#include "gather/gather.h"
 
 #include "facts/rails.h"
+#include "gather/node/node.h"
+#include "gather/site/site.h"
 #include "gather/slurm/prologs.h"
+#include "gather/slurm/submission.h"
 #include "gather/stack/exports.h"
-
-int fp_facts_settle_options(struct fp_facts *facts, struct fp_error *err)
-{
-    const struct {
-        const char *words, *origin;
-    } layers[] = {
-        {facts->site.options, "the site's configuration"},
-        {facts->job.plugin_options, "plugstack.conf"},
-        {facts->job.options, "the options"},
-    };
-    facts->options = (struct fp_options){0};
-    for (size_t i = 0; i < FP_COUNT(layers); i++)
-        if (fp_options_parse(&facts->options, layers[i].words, err) < 0)
-            return fp_fail(err, 0, "in %s: %s", layers[i].origin, err->text);
-    if (facts->site.disabled)
-        facts->options.off = true;
-    return 0;
-}
+#include "gather/stack/stack.h"
+#include "gather/topology/topology.h"
 
 /* Only the command's program tells these kinds of step from the others. */
 static void settle_kind(struct fp_arena *arena, struct fp_facts *facts)
@@ -28,7 +15,7 @@ static void settle_kind(struct fp_arena *arena, struct fp_facts *facts)
     struct fp_job *job = &facts->job;
     if (facts->stack.is_daemon)
         fp_job_mark_daemons(arena, job);
-    else if (facts->stack.launcher && job->front_end == FP_FROM_COMMAND)
+    else if (facts->stack.launcher && !job->can.act_in_launch)
         job->kind = FP_STEP_LAUNCHER;
 }
 
@@ -73,20 +60,34 @@ static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thor
         fp_stack_read_own_lists(arena, stack);
 }
 
-int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
-                    const struct fp_sources *sources, struct fp_error *err)
+static int read_step(struct fp_arena *arena, struct fp_facts *facts,
+                     const struct fp_sources *sources, struct fp_error *err)
 {
-    struct fp_job *job = &facts->job;
-    if (job->command.count && fp_is_daemon_name(job->command.items[0]))
-        fp_job_mark_daemons(arena, job);
-    if (fp_site_read(arena, sources->config, job, &facts->site, err) < 0 ||
-        fp_facts_settle_options(facts, err) < 0)
-        return -1;
-    if (facts->options.off && !sources->thorough)
-        return 0;
     if (fp_node_read(arena, sources->sysroot, &facts->node, err) < 0)
         return -1;
     fp_node_settle(&facts->node, facts->site.cards);
     read_stack(arena, facts, sources->thorough);
-    return fp_layout_read(arena, facts, sources, err);
+    if (facts->submission.supposed)
+        fp_submission_suppose(arena, facts);
+    return fp_layout_read(arena, facts, sources->topology, sources->thorough, err);
+}
+
+int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
+                    const struct fp_sources *sources, struct fp_error *err)
+{
+    struct fp_job *job = &facts->job;
+    enum fp_submitter submitter = facts->submission.by;
+    if (submitter)
+        fp_submission_parse(arena, facts);
+    else if (job->command.count && fp_is_daemon_name(job->command.items[0]))
+        fp_job_mark_daemons(arena, job);
+    const struct fp_srun *line = submitter ? &facts->submission.line : NULL;
+    if (fp_site_read(arena, sources->config, job, line, &facts->site, err) < 0 ||
+        fp_facts_settle_options(facts, err) < 0)
+        return -1;
+    if (facts->options.off && !sources->thorough)
+        return 0;
+    if (submitter == FP_BY_SRUN)
+        fp_submission_read(arena, facts);
+    return submitter ? 0 : read_step(arena, facts, sources, err);
 }

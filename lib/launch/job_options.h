@@ -8,20 +8,6 @@
 #include "launch/options.h"
 #include "launch/undo_log.h"
 
-/* The options of the job, and of the FABPREP_OPTIONS that was last added to them. */
-#define FP_VAR_JOB_OPTIONS "SLURM_FABPREP_JOB_OPTIONS"
-#define FP_VAR_SEEN_OPTIONS "SLURM_FABPREP_SEEN_OPTIONS"
-/* The flags of the command that made this step. */
-#define FP_VAR_FLAG_OPTIONS "SLURM_FABPREP_FLAGS"
-/* What srun saw of the site's defaults, for a node that cannot plan. */
-#define FP_VAR_SITE_OPTIONS "SLURM_FABPREP_SITE_OPTIONS"
-
-/* What only the plugin sees, left in its tasks for `fabprep exec` and the other commands: the
- * options and config= of plugstack.conf, and the type of the step's own --cpu-bind. */
-#define FP_VAR_PLUGIN_OPTIONS "SLURM_FABPREP_PLUGIN_OPTIONS"
-#define FP_VAR_CONFIG "SLURM_FABPREP_CONFIG"
-#define FP_VAR_CPU_BIND "SLURM_FABPREP_CPU_BIND"
-
 /* One byte more than the parser takes, so that it refuses what was cut. */
 struct fp_options_text {
     char text[FP_OPTIONS_MAX + 2];

@@ -44,6 +44,17 @@ struct fp_map {
     int cores; /* 0 without pe */
 };
 
+/* Where an option's value comes from. A later layer overrides an earlier one, word by word. */
+enum fp_layer {
+    FP_LAYER_BUILT_IN,
+    FP_LAYER_SITE,
+    FP_LAYER_PLUGSTACK,
+    FP_LAYER_JOB,  /* the job's and the step's */
+    FP_LAYER_FLAG, /* --options, where it is to be told from those */
+    FP_LAYER_KILL_SWITCH,
+    FP_LAYER_COUNT
+};
+
 /* A zeroed struct holds the defaults. */
 struct fp_options {
     unsigned given; /* 1 << enum fp_option, for each option that a text named */
@@ -56,6 +67,7 @@ struct fp_options {
     struct fp_map map;
     enum fp_mem_mode mem;
     bool nic_near, gpu_near, omp;
+    enum fp_layer origin[FP_OPTION_COUNT]; /* filled by fp_options_resolve */
 };
 
 /* Lays the words of `text`, which may be NULL, over `options`. On a bad word returns -1, names it

@@ -194,19 +194,19 @@ void fp_reply_variables(const char *reply, int rank,
     }
 }
 
-static void set_as_own(void *record, const char *name, const char *value)
+static void set_as_own(void *log, const char *name, const char *value)
 {
-    fp_undo_log_set(record, name, value);
+    fp_undo_log_set(log, name, value);
 }
 
 void fp_reply_apply(const char *reply, int rank, const struct fp_env_access *env)
 {
     fp_undo_or_redo(env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
-    struct fp_undo_log record = {.env = *env};
-    fp_reply_variables(reply, -1, set_as_own, &record);
+    struct fp_undo_log log = {.env = *env};
+    fp_reply_variables(reply, -1, set_as_own, &log);
     if (rank >= 0)
-        fp_reply_variables(reply, rank, set_as_own, &record);
-    fp_undo_log_store(&record);
+        fp_reply_variables(reply, rank, set_as_own, &log);
+    fp_undo_log_store(&log);
 }
 
 int fp_reply_bind(const char *reply, int rank, struct fp_error *err)

@@ -13,10 +13,10 @@ struct entry {
     const char *name, *value, *earlier; /* a NULL value means unset */
 };
 
-static bool add_piece(struct fp_undo_log *record, const char *lead, const char *text)
+static bool add_piece(struct fp_undo_log *log, const char *lead, const char *text)
 {
-    char *at = record->text + record->length;
-    const char *limit = record->text + sizeof record->text - sizeof "%00";
+    char *at = log->text + log->length;
+    const char *limit = log->text + sizeof log->text - sizeof "%00";
     if (at >= limit)
         return false;
     for (at = stpcpy(at, lead); *text; text++) {
@@ -28,39 +28,38 @@ static bool add_piece(struct fp_undo_log *record, const char *lead, const char *
         else
             *at++ = *text;
     }
-    record->length = (size_t)(at - record->text);
+    log->length = (size_t)(at - log->text);
     return true;
 }
 
-static void note(struct fp_undo_log *record, const char *mark, struct entry entry)
+static void note(struct fp_undo_log *log, const char *mark, struct entry entry)
 {
-    size_t start = record->length;
-    if (!add_piece(record, start ? "," : "", mark) || !add_piece(record, "", entry.name) ||
-        !add_piece(record, "=", entry.value) ||
-        (entry.earlier && !add_piece(record, "=", entry.earlier)))
-        record->length = start;
-    record->text[record->length] = '\0';
+    size_t start = log->length;
+    if (!add_piece(log, start ? "," : "", mark) || !add_piece(log, "", entry.name) ||
+        !add_piece(log, "=", entry.value) || (entry.earlier && !add_piece(log, "=", entry.earlier)))
+        log->length = start;
+    log->text[log->length] = '\0';
 }
 
-void fp_undo_log_set(struct fp_undo_log *record, const char *name, const char *value)
+void fp_undo_log_set(struct fp_undo_log *log, const char *name, const char *value)
 {
-    const char *earlier = record->env.get(record->env.context, name);
+    const char *earlier = log->env.get(log->env.context, name);
     if (value ? fp_equal(value, earlier) : !earlier)
         return;
     /* Slurm writes these anew for each step. */
     bool is_noted =
         !fp_starts_with(name, "SLURM_CPU_BIND") && !fp_starts_with(name, "SLURM_RLIMIT_");
     if (is_noted)
-        note(record, value ? "" : UNSET_MARK, (struct entry){name, value ? value : "", earlier});
-    record->env.set(record->env.context, name, value);
+        note(log, value ? "" : UNSET_MARK, (struct entry){name, value ? value : "", earlier});
+    log->env.set(log->env.context, name, value);
     if (is_noted && !value)
-        record->env.set(record->env.context, FP_VAR_UNSET, "1");
+        log->env.set(log->env.context, FP_VAR_UNSET, "1");
 }
 
-void fp_undo_log_store(const struct fp_undo_log *record)
+void fp_undo_log_store(const struct fp_undo_log *log)
 {
-    if (record->length)
-        record->env.set(record->env.context, FP_VAR_UNDO_LOG, record->text);
+    if (log->length)
+        log->env.set(log->env.context, FP_VAR_UNDO_LOG, log->text);
 }
 
 static char *decode(char *text)

@@ -1,7 +1,8 @@
 #include "place/intent.h"
 
 #include "base/text.h"
-#include "gather/slurm/submission.h"
+#include "launch/resolve.h"
+#include "launch/variables.h"
 #include "place/masks.h"
 
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static int threads_per_core(const struct srun *srun)
 
 static bool has_own_cpu_bind(const struct fp_job *job, const struct srun *srun)
 {
-    if (job->front_end != FP_FROM_PLUGIN)
+    if (!job->can.see_bind_options)
         return job->cpus.asked_cpu_bind ||
                fp_equal(fp_env_get(&job->env, "SLURM_CPU_BIND_TYPE"), "none") ||
                mentions(fp_env_get(&job->env, "SLURM_CPU_BIND"), "none");
@@ -80,9 +81,8 @@ static bool has_own_cpu_bind(const struct fp_job *job, const struct srun *srun)
 
 static bool has_own_mem_bind(const struct fp_job *job)
 {
-    return fp_is_set(job->front_end == FP_FROM_PLUGIN
-                         ? job->cpus.asked_mem_bind
-                         : fp_env_get(&job->env, "SLURM_MEM_BIND_TYPE"));
+    return fp_is_set(job->can.see_bind_options ? job->cpus.asked_mem_bind
+                                               : fp_env_get(&job->env, "SLURM_MEM_BIND_TYPE"));
 }
 
 static const char *gpu_binding(const struct srun *srun)
@@ -146,7 +146,7 @@ static const char *users_own_choice(const struct fp_facts *facts, const struct s
         return "the command binds itself, with numactl or taskset";
     if (mentions(distribution(srun, 1), "fcyclic") || mentions(distribution(srun, 2), "cyclic"))
         return "--distribution deals out single CPUs";
-    if (intent->is_task && facts->job.front_end != FP_FROM_PLUGIN &&
+    if (intent->is_task && !facts->job.can.see_bind_options &&
         !fp_slurm_masks_are_shared(&facts->job.env))
         return "each task has its own CPUs already, and only the plugin can tell who chose them";
     return NULL;
@@ -165,12 +165,14 @@ static const char *may_share_cpus(const struct srun *srun, const struct fp_inten
 }
 
 static const char *left_alone(const struct fp_facts *facts, const struct srun *srun,
-                              const struct fp_intent *intent, const struct fp_options *own)
+                              const struct fp_intent *intent)
 {
     const char *reason = never_bound(facts);
+    if (!reason && intent->is_task && !facts->job.can.bind)
+        reason = "this command cannot bind the task that calls it";
     bool automatic = facts->options.bind == FP_BIND_AUTO;
     /* The job's own bind= outranks its --cpu-bind. The site's does not. */
-    if (!reason && (automatic || !fp_option_given(own, FP_OPTION_BIND)))
+    if (!reason && (automatic || !fp_option_is_jobs(&facts->options, FP_OPTION_BIND)))
         reason = users_own_choice(facts, srun, intent);
     if (reason || !automatic)
         return reason;
@@ -183,28 +185,43 @@ static const char *left_alone(const struct fp_facts *facts, const struct srun *s
 
 static bool is_joined(const struct fp_facts *facts)
 {
-    const char *type = fp_env_get(&facts->job.env, "SLURM_MPI_TYPE");
+    const char *type = fp_env_get(&facts->job.env, FP_MPI_TYPE_VARIABLE);
+    if (fp_starts_with(fp_env_get(&facts->job.env, FP_VAR_MPI_ORIGIN), FP_MPI_OBSERVED))
+        return true;
     const struct fp_strings *traits = &facts->stack.traits;
     return (fp_is_set(type) && !fp_equal(type, "none")) || fp_strings_has(traits, "slurm-pmi") ||
            fp_strings_has(traits, "where");
+}
+
+/* Whether an option is on that depends on where the ranks run. */
+static bool needs_cpus(const struct fp_options *options, bool site_counts)
+{
+    const bool is_on[FP_OPTION_COUNT] = {[FP_OPTION_MEM] = options->mem != FP_MEM_OFF,
+                                         [FP_OPTION_NIC] = options->nic_near,
+                                         [FP_OPTION_GPU] = options->gpu_near,
+                                         [FP_OPTION_OMP] = options->omp};
+    for (enum fp_option option = 0; option < FP_OPTION_COUNT; option++)
+        if (is_on[option] && (site_counts || fp_option_is_jobs(options, option)))
+            return true;
+    return false;
 }
 
 struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *facts)
 {
     const struct fp_job *job = &facts->job;
     struct srun srun = {fp_split(arena, fp_env_get(&job->env, FP_VAR_SRUN_FLAGS), " "), &job->env};
-    struct fp_options own = {0};
-    fp_options_parse(&own, job->options, NULL);
-    bool from_command = job->front_end == FP_FROM_COMMAND;
+    const struct fp_options *options = &facts->options;
+    bool own_mem = options->mem != FP_MEM_OFF && fp_option_is_jobs(options, FP_OPTION_MEM);
+    bool own_gpu = options->gpu_near && fp_option_is_jobs(options, FP_OPTION_GPU);
     struct fp_intent intent = {
         .is_mpi = facts->stack.mpi != FP_MPI_UNKNOWN ||
                   fp_strings_has(&facts->stack.traits, "where") ||
-                  (from_command && facts->stack.kind == FP_PROGRAM_NONE),
-        .is_task = !from_command || (job->local_rank >= 0 && !facts->layout.imagined),
+                  (job->can.see_program && facts->stack.kind == FP_PROGRAM_NONE),
+        .is_task = job->can.act_in_launch || (job->local_rank >= 0 && !facts->layout.imagined),
         .own_cpu_bind = has_own_cpu_bind(job, &srun),
-        .own_mem_bind = has_own_mem_bind(job) && own.mem == FP_MEM_OFF,
+        .own_mem_bind = has_own_mem_bind(job) && !own_mem,
         /* With --gpu-bind=none, a job's own gpu=near is the way to keep GPU IPC working. */
-        .own_gpu_bind = has_per_task_gpus(&srun) || (gpu_binding(&srun) && !own.gpu_near),
+        .own_gpu_bind = has_per_task_gpus(&srun) || (gpu_binding(&srun) && !own_gpu),
         .cyclic = deals_sockets(&srun, "cyclic"),
         .block = deals_sockets(&srun, "block"),
         .cpus_per_task = cpus_per_task(job, &srun),
@@ -214,13 +231,12 @@ struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *fac
     intent.is_one_world = intent.is_mpi && (!intent.is_task || !job->in_slurm || is_joined(facts));
     intent.takes_all_cpus =
         !intent.openmp_threads && fp_strings_has(&facts->stack.traits, "openmp");
-    intent.left_alone = left_alone(facts, &srun, &intent, &own);
+    intent.left_alone = left_alone(facts, &srun, &intent);
     /* The site's defaults are for steps whose CPUs are their own. */
-    const struct fp_options *asks =
-        intent.left_alone == lone_task && intent.cpus_per_task ? &facts->options : &own;
-    intent.follows_slurm =
-        intent.left_alone && intent.is_task && job->kind == FP_STEP_TASKS &&
-        !facts->stack.launcher && !fp_strings_has(&facts->stack.traits, "binds-itself") &&
-        (asks->mem != FP_MEM_OFF || asks->nic_near || asks->gpu_near || asks->omp);
+    bool site_counts = intent.left_alone == lone_task && intent.cpus_per_task;
+    intent.follows_slurm = intent.left_alone && intent.is_task && job->kind == FP_STEP_TASKS &&
+                           !facts->stack.launcher &&
+                           !fp_strings_has(&facts->stack.traits, "binds-itself") &&
+                           needs_cpus(options, site_counts);
     return intent;
 }

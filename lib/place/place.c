@@ -1,7 +1,7 @@
 #include "place/place.h"
 
 #include "base/text.h"
-#include "gather/slurm/submission.h"
+#include "launch/variables.h"
 #include "place/advice.h"
 #include "place/cards.h"
 #include "place/masks.h"
@@ -20,10 +20,10 @@ static void add_memory_and_cards(const struct fp_facts *facts, const struct fp_i
                                  const struct fp_cpu_list *cpu_lists, struct fp_plan *plan)
 {
     const struct fp_options *options = &plan->options;
-    /* Only a process can set its own memory policy, and a TaskProlog is another process. */
-    bool can_set_memory = facts->job.front_end != FP_FROM_TASK_PROLOG;
+    bool can_set_memory = facts->job.can.set_memory_policy;
     if (!can_set_memory && options->mem != FP_MEM_OFF)
-        note(plan, "mem-not-applied", "a TaskProlog cannot set a task's memory policy",
+        note(plan, "mem-not-applied",
+             "neither a TaskProlog nor a shell can set a task's memory policy",
              "start the program with fabprep exec, or give srun --mem-bind");
     fp_give_memory(&facts->layout, cpu_lists,
                    can_set_memory && !intent->own_mem_bind ? options->mem : FP_MEM_OFF, plan);

@@ -56,6 +56,12 @@ void fp_settings_put(struct fp_arena *arena, struct fp_settings *settings,
     }
 }
 
+void fp_plan_change(struct fp_plan *plan, const struct fp_env *env, struct fp_setting setting)
+{
+    if (setting.value || fp_env_get(env, setting.name))
+        fp_settings_put(plan->arena, &plan->env, setting);
+}
+
 void fp_plan_report(struct fp_plan *plan, struct fp_finding finding)
 {
     for (size_t i = 0; i < plan->finding_count; i++)
@@ -77,6 +83,19 @@ bool fp_plan_has_error(const struct fp_plan *plan)
     for (size_t i = 0; i < plan->finding_count; i++)
         if (plan->findings[i].severity == FP_ERROR)
             return true;
+    return false;
+}
+
+bool fp_finding_is_notice(const struct fp_finding *finding)
+{
+    return finding->severity != FP_INFO && finding->scope != FP_ON_REQUEST;
+}
+
+bool fp_plan_refuses(const struct fp_plan *plan)
+{
+    for (size_t i = 0; i < plan->finding_count; i++)
+        if (plan->findings[i].severity == FP_ERROR && fp_finding_is_notice(&plan->findings[i]))
+            return plan->options.strict && !plan->options.observe;
     return false;
 }
 

@@ -2,6 +2,7 @@
 #ifndef FABPREP_PLAN_PLAN_H
 #define FABPREP_PLAN_PLAN_H
 
+#include "base/env.h"
 #include "base/list.h"
 #include "base/table.h"
 #include "launch/options.h"
@@ -47,9 +48,17 @@ struct fp_rank {
     struct fp_settings env; /* laid over the plan's */
 };
 
+#define FP_MPI_GUIDE "https://slurm.schedmd.com/mpi_guide.html"
+
+struct fp_mpi_choice {
+    const char *type; /* the --mpi type that fabprep gives srun, or NULL */
+    const char *why;  /* that one, or why none; NULL if the question does not arise */
+};
+
 struct fp_plan {
     struct fp_arena *arena;
     struct fp_options options; /* as they hold after all layers */
+    struct fp_mpi_choice mpi;
     struct fp_settings env;
     struct fp_rank *ranks; /* by local rank */
     size_t rank_count;
@@ -65,6 +74,9 @@ struct fp_plan *fp_plan_new(struct fp_arena *arena, const struct fp_options *opt
 void fp_settings_put(struct fp_arena *arena, struct fp_settings *settings,
                      struct fp_setting setting);
 
+/* Adds `setting` to the plan's variables, unless it would unset what `env` lacks. */
+void fp_plan_change(struct fp_plan *plan, const struct fp_env *env, struct fp_setting setting);
+
 /* Returns NULL if there is no setting of that name. */
 const struct fp_setting *fp_settings_find(const struct fp_settings *settings, const char *name);
 
@@ -73,6 +85,12 @@ void fp_plan_report(struct fp_plan *plan, struct fp_finding finding);
 
 bool fp_plan_is_bound(const struct fp_plan *plan);
 bool fp_plan_has_error(const struct fp_plan *plan);
+
+/* Whether a launch prints it. */
+bool fp_finding_is_notice(const struct fp_finding *finding);
+
+/* Whether `strict` fails this step. */
+bool fp_plan_refuses(const struct fp_plan *plan);
 
 /* "info", "warning" or "error". */
 const char *fp_severity_name(enum fp_severity severity);

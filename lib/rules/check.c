@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "diagnose/job_log.h"
 #include "rules/language.h"
+#include "rules/symptoms.h"
 #include "json/json.h"
 
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "rules/store.h"
 
 #include "base/text.h"
+#include "launch/resolve.h"
 #include "rules/language.h"
 #include "rules/provider.h"
 #include "rules/variables.h"
@@ -181,16 +182,14 @@ static void act(struct run *run, const char *key,
     }
 }
 
-static bool job_gave_option(const struct fp_job *job, const char *name)
+static bool job_gave_option(const struct fp_options *options, const char *name)
 {
-    struct fp_options options = {0};
-    fp_options_parse(&options, fp_env_get(&job->env, FP_OPTIONS_VARIABLE), NULL);
-    fp_options_parse(&options, job->options, NULL);
-    if (fp_equal(name, "lnx") && fp_provider_option_is_lnx(&options))
+    if (fp_equal(name, "lnx") && fp_provider_option_is_lnx(options) &&
+        fp_option_is_jobs(options, FP_OPTION_PROVIDER))
         return true;
     for (int option = 0; option < FP_OPTION_COUNT; option++)
         if (fp_equal(fp_option_name(option), name))
-            return fp_option_given(&options, option);
+            return fp_option_is_jobs(options, option);
     return false;
 }
 
@@ -252,7 +251,7 @@ static void run_rule(void *context, struct json_object *rule)
     struct fp_view *view = run.view;
     run.rule = rule;
     const char *option = fp_rule_text(rule, "option");
-    run.asked = option && job_gave_option(&view->facts->job, option);
+    run.asked = option && job_gave_option(&view->facts->options, option);
     bool together = option || json_object_get_boolean(fp_rule_member(rule, "together"));
     if ((together && !may_set_all(&run)) || (is_daemons(view) && !fp_rule_member(rule, "message")))
         return;

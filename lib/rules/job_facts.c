@@ -16,7 +16,6 @@
     }
 
 static const char *const steps[] = {"tasks", "batch", "interactive", "daemons", "launcher", NULL};
-static const char *const callers[] = {"command", "plugin", "task-prolog", NULL};
 static const char *const programs[] = {"none", "missing", "opaque", "container", "dynamic", NULL};
 static const char *const lnx_modes[] = {"auto", "on", "off", NULL};
 
@@ -27,7 +26,7 @@ static void give_step(struct fp_reading *reading, enum fp_step_kind kind)
 
 static void give_caller(struct fp_reading *reading, enum fp_front_end front_end)
 {
-    fp_give(reading, callers[front_end]);
+    fp_give(reading, fp_front_end_names[front_end]);
 }
 
 static void give_program(struct fp_reading *reading, enum fp_program_kind kind)
@@ -181,7 +180,7 @@ static void read_rank(struct fp_reading *reading)
 
 const struct fp_fact fp_job_facts[] = {
     {"step", read_step, 0, "the kind of step", steps},
-    {"caller", read_caller, 0, "the front end that asks for the plan", callers},
+    {"caller", read_caller, 0, "the front end that asks for the plan", fp_front_end_names},
     {"slurm", read_in_slurm, 0, "true inside a job", NULL},
     {"slurm.version", read_slurm_version, FP_FACT_NUMERIC, "Slurm's version", NULL},
     {"cluster", read_cluster, 0, "the cluster's name", NULL},

@@ -56,38 +56,28 @@ static bool only_lnx_is_left(const struct fp_view *view)
 const char *fp_named_provider(const struct fp_view *view)
 {
     enum fp_mpi mpi = view->facts->stack.mpi;
+    /* A script with Open MPI's variables is taken to start Open MPI. */
+    const char *const *name = fp_provider_variables(mpi == FP_MPI_UNKNOWN ? FP_MPI_OPEN_MPI : mpi);
     const char *provider = NULL;
-    if (mpi == FP_MPI_OPEN_MPI || mpi == FP_MPI_UNKNOWN)
-        provider = selected_by(view, FP_PROVIDER_INCLUDE);
-    else if (mpi == FP_MPI_INTEL)
-        provider = selected_by(view, "I_MPI_OFI_PROVIDER");
-    if (!provider)
-        provider = selected_by(view, "FI_PROVIDER");
+    while (*name && !provider)
+        provider = selected_by(view, *name++);
     return !provider && only_lnx_is_left(view) ? "lnx" : provider;
+}
+
+static bool needs_opx(const struct fp_facts *facts)
+{
+    for (size_t i = 0; i < facts->node.device_count; i++)
+        if (fp_equal(facts->node.devices[i].model, "cn5000"))
+            return true;
+    return fp_strings_has(&facts->stack.traits, "fi-opx") &&
+           !fp_strings_has(&facts->stack.traits, "fi-psm2");
 }
 
 static const char *usual_provider(const struct fp_view *view)
 {
-    const struct fp_facts *facts = view->facts;
-    switch (fp_fabric_in_view(view)) {
-    case FP_FABRIC_SLINGSHOT:
-        return "cxi";
-    case FP_FABRIC_EFA:
-        return "efa";
-    case FP_FABRIC_OMNI_PATH:
-        for (size_t i = 0; i < facts->node.device_count; i++)
-            if (fp_equal(facts->node.devices[i].model, "cn5000"))
-                return "opx";
-        return fp_strings_has(&facts->stack.traits, "fi-opx") &&
-                       !fp_strings_has(&facts->stack.traits, "fi-psm2")
-                   ? "opx"
-                   : "psm2";
-    case FP_FABRIC_INFINIBAND:
-    case FP_FABRIC_ROCE:
-        return "verbs;ofi_rxm";
-    default:
-        return "tcp;ofi_rxm";
-    }
+    enum fp_fabric fabric = fp_fabric_in_view(view);
+    return fabric == FP_FABRIC_OMNI_PATH && needs_opx(view->facts) ? "opx"
+                                                                   : fp_usual_provider(fabric);
 }
 
 const char *fp_provider(const struct fp_view *view)
@@ -122,9 +112,4 @@ const char *fp_lnx_provider(const struct fp_view *view)
     if (!member && include && strchr(include, '+'))
         member = first_network_member(view->arena, include);
     return member ? member : usual_provider(view);
-}
-
-const char *fp_rules_provider(const struct fp_facts *facts, const struct fp_plan *plan)
-{
-    return fp_provider(&(struct fp_view){.arena = plan->arena, .facts = facts, .plan = plan});
 }

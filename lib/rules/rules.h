@@ -17,7 +17,7 @@ struct fp_rule {
     enum fp_severity severity;
     const char *message, *fix;      /* of its finding, or NULL */
     struct fp_strings prevented_by; /* ids of the rules that prevent this fault */
-    struct json_object *log; /* the error texts that it explains, or NULL; see doctor/log.h */
+    struct json_object *log;        /* the error texts that it explains, or NULL; see symptoms.h */
     const struct fp_json_file *file;
     struct json_object *json;      /* the whole rule, within `file` */
     struct json_object *file_when; /* the conditions that its file adds, or NULL */
@@ -40,9 +40,5 @@ void fp_rules_apply(const struct fp_facts *facts, struct fp_plan *plan);
 
 /* Whether any rule reads or sets the variable. */
 bool fp_rules_use_variable(struct fp_rules *rules, const char *name);
-
-/* The libfabric provider that the job will ask for under `plan`: the one that its variables name,
- * or else the usual one for the node's fabric. */
-const char *fp_rules_provider(const struct fp_facts *facts, const struct fp_plan *plan);
 
 #endif

@@ -1,8 +1,27 @@
-/* The "log" members of the rules, taken apart into phrases. Private to this folder. */
+/* The "log" members of the rules, taken apart into phrases.
+ *
+ *   "match"    the wordings, of which one must be in the log
+ *   "unless"   phrases that cancel a match on their own line
+ *   "with"     phrases of which one must also be in the log, anywhere
+ *   "without"  phrases that must be nowhere in the log
+ *   "copies"   how many processes must have printed the same line; the default is 1
+ *   "follows"  the ids of the rules whose faults cause this one, which is not reported beside
+ *              them. "*" stands for every error.
+ *
+ * A phrase is compared as rules/phrases.h says. A wording is a text in which " ... " stands for
+ * up to FP_LOG_NEAR bytes, and "|" separates the phrases that may stand in one place. It may also
+ * be an array of such texts, which come up to FP_LOG_FAR bytes apart, as the lines of one message
+ * do. Lines that echo a script or a variable count only for "with" and "without". */
 #ifndef FABPREP_RULES_SYMPTOMS_H
 #define FABPREP_RULES_SYMPTOMS_H
 
-#include "diagnose/job_log.h"
+#include "rules/rules.h"
+
+#define FP_LOG_NEAR 140
+#define FP_LOG_FAR 900
+
+/* Returns -1, giving file, line and cause, if the rule's "log" member is malformed. */
+int fp_log_check_rule(struct fp_arena *arena, const struct fp_rule *rule, struct fp_error *err);
 
 struct fp_symptom {
     const struct fp_rule *rule;

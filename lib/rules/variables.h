@@ -2,9 +2,8 @@
 #ifndef FABPREP_RULES_VARIABLES_H
 #define FABPREP_RULES_VARIABLES_H
 
+#include "facts/providers.h"
 #include "rules/view.h"
-
-#define FP_PROVIDER_INCLUDE "OMPI_MCA_opal_common_ofi_provider_include"
 
 enum fp_giver {
     FP_BY_NOBODY,

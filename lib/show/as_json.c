@@ -15,6 +15,12 @@ static struct json_object *add_item(struct json_object *array)
     return item;
 }
 
+void fp_json_add_mpi_type(struct json_object *object, const struct fp_plan *plan)
+{
+    add_text(object, "mpi_type", plan->mpi.type);
+    add_text(object, "mpi_type_why", plan->mpi.why);
+}
+
 struct json_object *fp_settings_json(const struct fp_settings *settings)
 {
     struct json_object *array = json_object_new_array();

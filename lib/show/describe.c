@@ -105,6 +105,15 @@ static const char *options_summary(struct fp_arena *arena, const struct fp_optio
     return words.count ? fp_join(arena, &words, " ") : "the defaults";
 }
 
+static const char *mpi_summary(const struct fp_plan *plan)
+{
+    if (!plan->mpi.type)
+        return fp_format(plan->arena, "no type is chosen: %s", plan->mpi.why);
+    return fp_format(plan->arena, "%s%s: %s [mpi-type, %s]", plan->mpi.type,
+                     plan->options.observe ? ", observed and not set" : "", plan->mpi.why,
+                     FP_MPI_GUIDE);
+}
+
 static const char *as_shell(struct fp_arena *arena, const struct fp_setting *setting)
 {
     if (!setting->value)
@@ -167,6 +176,8 @@ void fp_describe_plan(FILE *out, const struct fp_facts *facts, const struct fp_p
     print_wrapped(out, arena, "Fabric:  ", fabric_summary(arena, facts));
     print_wrapped(out, arena, "Program: ", stack_summary(arena, &facts->stack));
     print_wrapped(out, arena, "Options: ", options_summary(arena, &plan->options));
+    if (plan->mpi.why)
+        print_wrapped(out, arena, "--mpi:   ", mpi_summary(plan));
     if (plan->placement)
         print_wrapped(out, arena, "Binding: ", plan->placement);
     if (plan->env.count)
@@ -198,11 +209,6 @@ void fp_describe_findings(FILE *out, const struct fp_plan *plan)
     }
 }
 
-static bool is_for_launch(const struct fp_finding *finding)
-{
-    return finding->severity != FP_INFO && finding->scope != FP_ON_REQUEST;
-}
-
 struct fp_strings fp_plan_notices(const struct fp_job *job, const struct fp_plan *plan)
 {
     struct fp_strings notices = {0};
@@ -213,7 +219,7 @@ struct fp_strings fp_plan_notices(const struct fp_job *job, const struct fp_plan
                                                                        : job->first_of_component);
         /* The first node to refuse ends the step, maybe before any other has given the reason. */
         bool is_refusal = finding->severity == FP_ERROR && plan->options.strict;
-        if (!is_for_launch(finding) || !(our_turn || is_refusal))
+        if (!fp_finding_is_notice(finding) || !(our_turn || is_refusal))
             continue;
         bool names_node = of_node && job->node_name && !strstr(finding->message, job->node_name);
         size_t length = strlen(finding->message);
@@ -225,12 +231,4 @@ struct fp_strings fp_plan_notices(const struct fp_job *job, const struct fp_plan
         fp_strings_add(plan->arena, &notices, fp_make_printable(line));
     }
     return notices;
-}
-
-bool fp_plan_refuses(const struct fp_plan *plan)
-{
-    for (size_t i = 0; i < plan->finding_count; i++)
-        if (plan->findings[i].severity == FP_ERROR && is_for_launch(&plan->findings[i]))
-            return plan->options.strict && !plan->options.observe;
-    return false;
 }

@@ -18,8 +18,8 @@ void fp_describe_findings(FILE *out, const struct fp_plan *plan);
 /* The one-line notices that this node prints at launch, each starting with "fabprep: ". */
 struct fp_strings fp_plan_notices(const struct fp_job *job, const struct fp_plan *plan);
 
-/* Whether `strict` fails this step. */
-bool fp_plan_refuses(const struct fp_plan *plan);
+/* Adds the members "mpi_type" and "mpi_type_why". */
+void fp_json_add_mpi_type(struct json_object *object, const struct fp_plan *plan);
 
 /* New arrays for the members "env", "ranks" and "findings". */
 struct json_object *fp_settings_json(const struct fp_settings *settings);

@@ -3,6 +3,7 @@
 #include "show/describe.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 
 void fp_reply_begin(FILE *out)
 {
@@ -40,7 +41,7 @@ void fp_reply_add_messages(FILE *out, const struct fp_facts *facts, const struct
         fp_reply_add(out, FP_REPLY_REFUSE, "%s", "");
 }
 
-static void add_settings(FILE *out, const struct fp_settings *settings)
+void fp_reply_add_settings(FILE *out, const struct fp_settings *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {
         const char *value = settings->items[i].value;
@@ -53,7 +54,7 @@ void fp_reply_add_changes(FILE *out, const struct fp_plan *plan)
 {
     if (plan->options.observe)
         return;
-    add_settings(out, &plan->env);
+    fp_reply_add_settings(out, &plan->env);
     for (size_t i = 0; i < plan->rank_count; i++) {
         const struct fp_rank *rank = &plan->ranks[i];
         if (rank->cpus || rank->memory || rank->env.count)
@@ -62,6 +63,31 @@ void fp_reply_add_changes(FILE *out, const struct fp_plan *plan)
             fp_reply_add(out, FP_REPLY_CPUS, "%s", rank->cpus);
         if (rank->memory)
             fp_reply_add(out, FP_REPLY_MEMORY, "%d%s", (int)plan->options.mem, rank->memory);
-        add_settings(out, &rank->env);
+        fp_reply_add_settings(out, &rank->env);
     }
+}
+
+const char *fp_reply_of(const struct fp_plan *plan)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        abort(); /* as the arena does without memory */
+    fp_reply_begin(out);
+    fp_reply_add_changes(out, plan);
+    fp_reply_end(out);
+    if (fclose(out) != 0)
+        abort();
+    fp_arena_defer(plan->arena, free, text);
+    return text;
+}
+
+struct fp_env fp_env_after(struct fp_arena *arena, const struct fp_env *before, const char *reply,
+                           int rank)
+{
+    struct fp_env env = fp_env_copy(arena, before);
+    struct fp_env_access access = fp_env_access(arena, &env);
+    fp_reply_apply(reply, rank, &access);
+    return env;
 }

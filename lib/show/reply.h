@@ -1,4 +1,4 @@
-/* Writing a plan in the form of plan/wire.h. */
+/* Writing a plan in the form of launch/protocol.h. */
 #ifndef FABPREP_SHOW_REPLY_H
 #define FABPREP_SHOW_REPLY_H
 
@@ -18,5 +18,14 @@ void fp_reply_add_messages(FILE *out, const struct fp_facts *facts, const struct
 
 /* The variables and each rank's share; nothing under `observe`. */
 void fp_reply_add_changes(FILE *out, const struct fp_plan *plan);
+
+void fp_reply_add_settings(FILE *out, const struct fp_settings *settings);
+
+/* A whole reply with the plan's changes, for a front end that plans by itself. */
+const char *fp_reply_of(const struct fp_plan *plan);
+
+/* What `before` becomes under `reply`, for one local rank or for none (-1). */
+struct fp_env fp_env_after(struct fp_arena *arena, const struct fp_env *before, const char *reply,
+                           int rank);
 
 #endif

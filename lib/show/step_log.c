@@ -1,11 +1,7 @@
-/* The log line: one JSON object for each step. */
-#include "facts/site.h"
+#include "show/step_log.h"
 
 #include "base/log_sink.h"
 #include "base/text.h"
-#include "facts/facts.h"
-#include "gather/slurm/submission.h"
-#include "plan/plan.h"
 #include "json/json.h"
 
 #include <string.h>
@@ -46,9 +42,6 @@ static struct json_object *start_line(const char *event, const char *node)
 
 static struct json_object *start_job_line(const char *event, const struct fp_job *job)
 {
-    static const char *const front_ends[] = {[FP_FROM_COMMAND] = "command",
-                                             [FP_FROM_PLUGIN] = "plugin",
-                                             [FP_FROM_TASK_PROLOG] = "task-prolog"};
     struct json_object *line = start_line(event, job->node_name);
     char number[16];
     (void)snprintf(number, sizeof number, "%u", job->id.step);
@@ -62,16 +55,8 @@ static struct json_object *start_job_line(const char *event, const struct fp_job
     add_known(line, "account", job->account);
     add_number(line, "nodes", job->nodes);
     add_number(line, "ranks", job->total_ranks);
-    add_text(line, "by", front_ends[job->front_end]);
+    add_text(line, "by", fp_front_end_names[job->front_end]);
     return line;
-}
-
-/* The --mpi type that fabprep chose in srun, or under `observe` would have. */
-static const char *chosen_mpi_type(const struct fp_job *job)
-{
-    const char *note = fp_env_get(&job->inherited, FP_VAR_MPI_ORIGIN);
-    bool is_ours = fp_starts_with(note, "chosen:") || fp_starts_with(note, "observed:");
-    return is_ours && job->kind == FP_STEP_TASKS ? strchr(note, ':') + 1 : NULL;
 }
 
 static struct json_object *stack_json(const struct fp_stack *stack)
@@ -169,13 +154,12 @@ static bool has_fault_of_node(const struct fp_plan *plan)
     return false;
 }
 
-/* The plugin plans once on each node, but a TaskProlog once for each task. */
 static bool speaks_for_node(const struct fp_job *job)
 {
-    return job->front_end != FP_FROM_TASK_PROLOG || job->local_rank <= 0;
+    return job->can.share_plan || job->local_rank <= 0;
 }
 
-void fp_site_log_step(const struct fp_facts *facts, const struct fp_plan *plan, double elapsed_ms)
+void fp_log_step(const struct fp_facts *facts, const struct fp_plan *plan, double elapsed_ms)
 {
     const struct fp_job *job = &facts->job;
     if (is_silent(&facts->site) || plan->options.off || !speaks_for_node(job) ||
@@ -186,7 +170,7 @@ void fp_site_log_step(const struct fp_facts *facts, const struct fp_plan *plan, 
     if (job->first_node) {
         json_object_object_add(line, "observe", json_object_new_boolean(plan->options.observe));
         json_object_object_add(line, "stack", stack_json(&facts->stack));
-        add_known(line, "mpi_type", chosen_mpi_type(job));
+        add_known(line, "mpi_type", plan->mpi.type);
         add_changes(line, plan);
     }
     int priority = add_findings(line, plan, !job->first_node);
@@ -195,7 +179,7 @@ void fp_site_log_step(const struct fp_facts *facts, const struct fp_plan *plan, 
     finish_line(facts->site.log, priority, line);
 }
 
-void fp_site_log_failure(const struct fp_facts *facts, const char *cause)
+void fp_log_failure(const struct fp_facts *facts, const char *cause)
 {
     if (is_silent(&facts->site) || !speaks_for_node(&facts->job))
         return;
@@ -204,8 +188,8 @@ void fp_site_log_failure(const struct fp_facts *facts, const char *cause)
     finish_line(facts->site.log, LOG_WARNING, line);
 }
 
-void fp_site_log_node(const struct fp_site *site, const char *event, const char *node,
-                      const char *job, const struct fp_plan *findings)
+void fp_log_node(const struct fp_site *site, const char *event, const char *node, const char *job,
+                 const struct fp_plan *findings)
 {
     if (is_silent(site))
         return;

@@ -2,6 +2,8 @@
  * put topologies and an MPI program. Exits 1 if a target is missed. */
 #include "base/child.h"
 #include "decide/decide.h"
+#include "gather/gather.h"
+#include "gather/slurm/job.h"
 #include "launch/protocol.h"
 #include "rules/rules.h"
 #include "json/json.h"

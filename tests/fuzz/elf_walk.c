@@ -3,6 +3,7 @@
 
 #include "facts/stack.h"
 #include "gather/stack/elf.h"
+#include "gather/stack/stack.h"
 #include "gather/stack/system.h"
 
 #include <string.h>

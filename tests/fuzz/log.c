@@ -43,13 +43,13 @@ static size_t read_rules(struct fp_arena *arena, const char *text, size_t size,
 static const char *diagnose(struct fp_arena *arena, const struct fp_rule *rules, size_t count,
                             const char *text, size_t size, size_t piece)
 {
-    struct fp_log *log = fp_log_new(arena, rules, count, NULL);
+    struct fp_job_log *log = fp_job_log_new(arena, rules, count, NULL);
     if (!log)
         return "";
     for (size_t at = 0; at < size; at += piece)
-        fp_log_feed(log, text + at, size - at < piece ? size - at : piece);
+        fp_job_log_feed(log, text + at, size - at < piece ? size - at : piece);
     struct fp_plan *plan = fp_plan_new(arena, &(struct fp_options){0}, 0);
-    fp_log_report(log, plan);
+    fp_job_log_report(log, plan);
     REQUIRE(plan->finding_count <= count);
     struct fp_strings messages = {0};
     for (size_t i = 0; i < plan->finding_count; i++)

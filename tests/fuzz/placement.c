@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "gather/topology/serialize.h"
+#include "gather/topology/topology.h"
 #include "place/place.h"
 #include "show/picture.h"
 
@@ -42,7 +43,9 @@ static bool read_row(struct fp_arena *arena, const char *word, const char *text,
         facts->job.ranks = (int)((unsigned)n[0] % MOST_RANKS);
         facts->job.cpus.cpu_count = n[1];
         facts->job.cpus.cpus_per_task = n[2];
-        facts->job.front_end = (enum fp_front_end)((unsigned)n[3] % 3);
+        unsigned can = (unsigned)n[3];
+        facts->job.can =
+            (struct fp_abilities){!(can & 2), can & 1, !(can & 4), !(can & 2), can & 3, can & 1};
     } else {
         return false;
     }

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "decide/decide.h"
-#include "facts/saved.h"
+#include "gather/replay.h"
 #include "show/describe.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct fp_facts facts;
     struct fp_error err = {0};
     if (fp_json_parse(arena, "input", text, strlen(text), &file, &err) == 0 &&
-        fp_facts_from_json(arena, &file, &facts, &err) == 0) {
+        fp_facts_replay(arena, &file, &facts, &err) == 0) {
         const struct fp_plan *plan = fp_plan_make(arena, &facts);
         FILE *nowhere = fopen("/dev/null", "we");
         REQUIRE(nowhere);

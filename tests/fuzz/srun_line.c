@@ -3,9 +3,10 @@
 #include "scratch.h"
 
 #include "base/text.h"
-#include "decide/submission.h"
+#include "decide/decide.h"
 #include "gather/slurm/submission.h"
 #include "gather/stack/mca.h"
+#include "launch/variables.h"
 
 #include <string.h>
 
@@ -29,22 +30,17 @@ static void confine(char *text)
 }
 
 /* The choice, as if the program were Open MPI's. */
-static void check_choice(struct fp_arena *arena, const struct fp_submission *submission)
+static void check_choice(struct fp_arena *arena, struct fp_facts facts)
 {
-    struct fp_srun srun = fp_srun_parse(arena, submission->arguments);
-    struct fp_stack stack = {
-        .program = "app", .mpi = FP_MPI_OPEN_MPI, .traits = fp_split(arena, "pmix", " ")};
-    struct fp_step_request request = {
-        .env = &submission->job->env,
-        .srun = &srun,
-        .stacks = &stack,
-        .stack_count = 1,
-        .available = {.known = true, .types = fp_split(arena, "pmi2 pmix", " ")}};
-    struct fp_plan *plan = fp_plan_new(arena, &(struct fp_options){0}, 0);
-    fp_plan_mpi_type(&request, plan);
+    struct fp_pmi_client client = {"app", FP_MPI_OPEN_MPI, NULL, fp_split(arena, "pmix", " ")};
+    facts.submission.clients = &client;
+    facts.submission.client_count = 1;
+    facts.submission.available =
+        (struct fp_mpi_types){.known = true, .types = fp_split(arena, "pmi2 pmix", " ")};
+    const struct fp_plan *plan = fp_plan_make(arena, &facts);
     const struct fp_setting *type = fp_settings_find(&plan->env, "SLURM_MPI_TYPE");
     if (type && type->value)
-        REQUIRE(fp_equal(type->value, "pmix") && !fp_srun_value(&srun, "mpi"));
+        REQUIRE(fp_equal(type->value, "pmix") && !fp_srun_value(&facts.submission.line, "mpi"));
     for (size_t i = 0; i < plan->finding_count; i++)
         REQUIRE(!strpbrk(plan->findings[i].message, "\r\n\033"));
 }
@@ -63,15 +59,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                          .directory = scratch,
                          .env = fp_env_from_entries(arena, (char *const *)entries.items)};
     fp_env_set(arena, &job.env, "PATH", scratch);
-    struct fp_site site = {0};
-    struct fp_submission submission = {&arguments, size % 8 != 0, &job, &site, scratch};
-    struct fp_plan *plan =
-        fp_plan_new(arena, &(struct fp_options){.strict = true, .mpi = FP_MPI_PATH}, 0);
-    REQUIRE(fp_submit_options(arena, &arguments));
-    fp_submit_plan(&submission, plan);
+    job.command = arguments;
+    struct fp_facts facts = {.job = job,
+                             .options = {.strict = true, .mpi = FP_MPI_PATH},
+                             .submission = {.by = size % 8 ? FP_BY_SRUN : FP_BY_SBATCH_OR_SALLOC,
+                                            .slurm_library_dir = scratch}};
+    fp_submission_parse(arena, &facts);
+    fp_submission_read(arena, &facts);
+    const struct fp_plan *plan = fp_plan_make(arena, &facts);
     const struct fp_setting *flags = fp_settings_find(&plan->env, FP_VAR_SRUN_FLAGS);
-    REQUIRE(!submission.is_srun || (flags && flags->value));
-    check_choice(arena, &submission);
+    REQUIRE(facts.submission.by != FP_BY_SRUN || (flags && flags->value));
+    check_choice(arena, facts);
 
     struct fp_env settings = {0};
     fp_mca_parse(arena, rest, "OMPI_MCA_", &settings);

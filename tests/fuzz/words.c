@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "facts/job.h"
+#include "gather/slurm/job.h"
+#include "launch/variables.h"
 
 #include <string.h>
 

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "launch/job_options.h"
+#include "launch/variables.h"
 
 #include <string.h>
 

@@ -1,9 +1,10 @@
-/* Lists of ids, shell words, settings, and the record of fabprep's own variables. */
+/* Lists of ids, shell words, settings, and the log of fabprep's own variables. */
 #include "suite.h"
 
 #include "base/env.h"
 #include "base/idset.h"
 #include "base/list.h"
+#include "launch/variables.h"
 #include "plan/plan.h"
 
 #include <string.h>
@@ -54,13 +55,13 @@ END_TEST
 static struct fp_env changed_by_fabprep(void)
 {
     struct fp_env env = fp_env_from_entries(arena, (char *[]){"LIST=^a,b=%2c", "STALE=1", NULL});
-    struct fp_undo_log record = {.env = fp_env_access(arena, &env)};
-    fp_undo_log_set(&record, "LIST", "^a,b=%2c,c");
-    fp_undo_log_set(&record, "NEW", "first");
-    fp_undo_log_set(&record, "NEW", "second\nline");
-    fp_undo_log_set(&record, "OTHER", "ours");
-    fp_undo_log_set(&record, "STALE", NULL);
-    fp_undo_log_store(&record);
+    struct fp_undo_log log = {.env = fp_env_access(arena, &env)};
+    fp_undo_log_set(&log, "LIST", "^a,b=%2c,c");
+    fp_undo_log_set(&log, "NEW", "first");
+    fp_undo_log_set(&log, "NEW", "second\nline");
+    fp_undo_log_set(&log, "OTHER", "ours");
+    fp_undo_log_set(&log, "STALE", NULL);
+    fp_undo_log_store(&log);
     return env;
 }
 
@@ -106,11 +107,11 @@ END_TEST
 START_TEST(a_value_too_long_to_note_is_still_set)
 {
     struct fp_env env = {0};
-    struct fp_undo_log record = {.env = fp_env_access(arena, &env)};
+    struct fp_undo_log log = {.env = fp_env_access(arena, &env)};
     const char *value = memset(fp_alloc(arena, FP_UNDO_LOG_MAX + 1, 1), ',', FP_UNDO_LOG_MAX);
-    fp_undo_log_set(&record, "LONG", value);
-    fp_undo_log_set(&record, "SHORT", "1");
-    fp_undo_log_store(&record);
+    fp_undo_log_set(&log, "LONG", value);
+    fp_undo_log_set(&log, "SHORT", "1");
+    fp_undo_log_store(&log);
     ck_assert_str_eq(fp_env_get(&env, FP_VAR_UNDO_LOG), "SHORT=1");
     ck_assert_uint_eq(strlen(fp_env_get(&env, "LONG")), FP_UNDO_LOG_MAX);
 }

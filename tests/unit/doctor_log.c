@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "diagnose/job_log.h"
 #include "diagnose/lines.h"
+#include "rules/symptoms.h"
 #include "json/json.h"
 
 #include <fcntl.h>
@@ -44,12 +45,12 @@ static struct fp_plan *diagnose(struct fp_arena *scratch, struct fp_rules *rules
     size_t count;
     struct fp_error err;
     const struct fp_rule *list = fp_rules_list(rules, &count);
-    struct fp_log *log = fp_log_new(scratch, list, count, &err);
+    struct fp_job_log *log = fp_job_log_new(scratch, list, count, &err);
     ck_assert_msg(log, "%s", err.text);
     for (size_t at = 0; at < length; at += piece)
-        fp_log_feed(log, text + at, length - at < piece ? length - at : piece);
+        fp_job_log_feed(log, text + at, length - at < piece ? length - at : piece);
     struct fp_plan *plan = fp_plan_new(scratch, &(struct fp_options){0}, 0);
-    fp_log_report(log, plan);
+    fp_job_log_report(log, plan);
     return plan;
 }
 

@@ -2,6 +2,7 @@
 #include "suite.h"
 
 #include "base/text.h"
+#include "gather/topology/topology.h"
 #include "place/place.h"
 
 #include <string.h>
@@ -70,6 +71,10 @@ static struct fp_facts *facts_of(const struct step *step)
     facts->layout = node(step->gpu ? step->gpu : FP_CARD_NVIDIA);
     facts->job = (struct fp_job){
         .front_end = step->front_end ? step->front_end : FP_FROM_PLUGIN,
+        .can = {.see_bind_options = !step->front_end,
+                .bind = true,
+                .set_memory_policy = !step->front_end,
+                .act_in_launch = true},
         .kind = step->kind,
         .in_slurm = true,
         .ranks = step->ranks ? step->ranks : 2,
@@ -356,19 +361,18 @@ END_TEST
 
 START_TEST(a_step_that_is_left_alone_reads_no_topology)
 {
-    struct fp_sources sources = {0};
     struct fp_facts *facts = facts_of(&(struct step){.not_mpi = true});
     facts->site.topology.xml = "/nonexistent.xml";
-    ck_assert_int_eq(fp_layout_read(arena, facts, &sources, NULL), 0);
+    ck_assert_int_eq(fp_layout_read(arena, facts, NULL, false, NULL), 0);
     ck_assert(!facts->layout.known);
     facts->stack.mpi = FP_MPI_MPICH;
     facts->job.ranks = FP_RANKS_MAX;
-    ck_assert_int_eq(fp_layout_read(arena, facts, &sources, NULL), 0);
+    ck_assert_int_eq(fp_layout_read(arena, facts, NULL, false, NULL), 0);
     facts->job.ranks = 1;
     facts->job.cpus.cpus_per_task = 2;
-    ck_assert_int_eq(fp_layout_read(arena, facts, &sources, NULL), 0);
+    ck_assert_int_eq(fp_layout_read(arena, facts, NULL, false, NULL), 0);
     facts->options.bind = FP_BIND_SPREAD;
-    ck_assert_int_eq(fp_layout_read(arena, facts, &sources, NULL), -1);
+    ck_assert_int_eq(fp_layout_read(arena, facts, NULL, false, NULL), -1);
 }
 END_TEST
 

@@ -217,6 +217,7 @@ struct scene *scene_new(struct fp_arena *arena, const char *words)
     struct scene *scene = fp_alloc(arena, 1, sizeof *scene);
     struct fp_facts *facts = &scene->facts;
     facts->job = (struct fp_job){.front_end = FP_FROM_PLUGIN,
+                                 .can = {.bind = true, .act_in_launch = true},
                                  .in_slurm = true,
                                  .slurm_version = "24.11.5",
                                  .nodes = 2,

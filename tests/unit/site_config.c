@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "gather/site/config.h"
+#include "gather/site/site.h"
 #include "rules/rules.h"
 
 #include <stdlib.h>

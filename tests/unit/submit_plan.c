@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "base/words.h"
-#include "decide/submission.h"
+#include "decide/decide.h"
+#include "decide/mpi_type.h"
 #include "facts/task_count.h"
 #include "gather/slurm/farm.h"
+#include "gather/slurm/mpi_types.h"
 #include "gather/slurm/submission.h"
 
 #include <stdio.h>
@@ -70,7 +72,9 @@ START_TEST(only_sruns_own_options_count)
 {
     struct fp_strings arguments =
         fp_words(arena, "srun --fabprep=show --spank mpi=off a --fabprep=off : --fab=strict b");
-    ck_assert_str_eq(fp_submit_options(arena, &arguments), "show,mpi=off,strict");
+    struct fp_facts facts = {.job.command = arguments, .submission.by = FP_BY_SRUN};
+    fp_submission_parse(arena, &facts);
+    ck_assert_str_eq(facts.job.options, "show,mpi=off,strict");
 }
 END_TEST
 
@@ -137,23 +141,22 @@ START_TEST(mpi_type_is_chosen)
 {
     struct fp_strings arguments = fp_words(arena, fp_format(arena, "srun %s a", choices[_i].flags));
     struct fp_strings traits = fp_split(arena, choices[_i].traits, "/");
-    struct fp_srun srun = fp_srun_parse(arena, &arguments);
-    struct fp_env env = env_of(choices[_i].env);
-    struct fp_step_request request = {
-        .env = &env,
-        .srun = &srun,
+    struct fp_submission submission = {
+        .by = FP_BY_SRUN,
+        .line = fp_srun_parse(arena, &arguments),
         .lone_task = strstr(choices[_i].flags, "-n1"),
         .farm = strstr(choices[_i].flags, "--multi-prog") ? "a" : NULL,
         .available = {.known = choices[_i].offered != NULL,
                       .default_type = choices[_i].default_type,
                       .types = fp_split(arena, choices[_i].offered, " ")}};
     for (size_t i = 0; i < traits.count; i++)
-        *FP_APPEND(arena, request.stacks, request.stack_count) =
-            (struct fp_stack){.program = "a",
-                              .mpi = *traits.items[i] == '-' ? FP_MPI_UNKNOWN : FP_MPI_OTHER,
-                              .traits = fp_split(arena, traits.items[i], " ")};
+        *FP_APPEND(arena, submission.clients, submission.client_count) =
+            (struct fp_pmi_client){.program = "a",
+                                   .mpi = *traits.items[i] == '-' ? FP_MPI_UNKNOWN : FP_MPI_OTHER,
+                                   .traits = fp_split(arena, traits.items[i], " ")};
     struct fp_plan *plan = fp_plan_new(arena, &(struct fp_options){0}, 0);
-    fp_plan_mpi_type(&request, plan);
+    fp_plan_mpi_type(
+        &(struct fp_facts){.job.env = env_of(choices[_i].env), .submission = submission}, plan);
     ck_assert_msg(fp_equal(changes(plan), choices[_i].changes), "%s: %s", choices[_i].why,
                   changes(plan));
 }
@@ -270,12 +273,17 @@ static const struct {
 static const char *submit(const char *line, const char *env, struct fp_options options)
 {
     struct fp_strings arguments = fp_words(arena, line);
-    struct fp_job job = {.slurm_version = "22.05.8", .directory = "/none", .env = env_of(env)};
-    struct fp_site site = {0};
-    struct fp_plan *plan = fp_plan_new(arena, &options, 0);
-    fp_submit_plan(
-        &(struct fp_submission){&arguments, fp_starts_with(line, "srun"), &job, &site, NULL}, plan);
-    return changes(plan);
+    struct fp_facts facts = {
+        .job = {.slurm_version = "22.05.8",
+                .directory = "/none",
+                .env = env_of(env),
+                .command = arguments},
+        .options = options,
+        .submission.by = fp_starts_with(line, "srun") ? FP_BY_SRUN : FP_BY_SBATCH_OR_SALLOC};
+    fp_submission_parse(arena, &facts);
+    if (facts.submission.by == FP_BY_SRUN)
+        fp_submission_read(arena, &facts);
+    return changes(fp_plan_make(arena, &facts));
 }
 
 START_TEST(environment_is_mended)

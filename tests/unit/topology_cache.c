@@ -4,6 +4,7 @@
 #include "gather/topology/cache.h"
 #include "gather/topology/discover.h"
 #include "gather/topology/serialize.h"
+#include "gather/topology/topology.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -2,7 +2,7 @@
 #ifndef FABPREP_GATHER_SITE_CONFIG_H
 #define FABPREP_GATHER_SITE_CONFIG_H
 
-#include "facts/site.h"
+#include "gather/site/site.h"
 #include "json/json.h"
 
 /* Lays `file` over `site`, which holds the built-in settings. It checks every override, whether it

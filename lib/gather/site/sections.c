@@ -3,6 +3,8 @@
 #include "base/idset.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "gather/topology/topology.h"
+#include "launch/variables.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef FABPREP_GATHER_SITE_SECTIONS_H
 #define FABPREP_GATHER_SITE_SECTIONS_H
 
-#include "facts/site.h"
+#include "gather/site/site.h"
 #include "json/json.h"
 
 #define FP_SITE_SECTION_KEYS "defaults", "env", "topology", "mpi_types", "traits", "cards", "expect"

@@ -1,9 +1,9 @@
-/* Finding and reading the site's files. */
-#include "facts/site.h"
+#include "gather/site/site.h"
 
 #include "base/text.h"
 #include "facts/srun_line.h"
 #include "gather/site/config.h"
+#include "launch/kill_switch.h"
 #include "launch/paths.h"
 #include "rules/rules.h"
 
@@ -11,29 +11,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #define RULES_FILES_MAX 1000
 
-const struct fp_field fp_site_fields[] = {
-    FP_FIELD(fp_site, path, STRING),
-    FP_FIELD(fp_site, disabled, BOOL),
-    FP_FIELD(fp_site, options, STRING),
-    FP_FIELD(fp_site, env, ENV),
-    FP_STRUCT_FIELD(fp_site, topology, fp_correction_fields),
-    FP_FIELD(fp_site, cache_dir, STRING),
-    FP_FIELD(fp_site, mpi_types, STRINGS),
-    FP_FIELD(fp_site, traits, STRINGS),
-    FP_FIELD(fp_site, cards, STRING),
-    FP_FIELD(fp_site, rule_texts, STRINGS),
-    {0},
-};
-
 char *fp_site_beside(struct fp_arena *arena, const char *path, const char *name)
 {
-    path = path ? path : FP_CONFIG_FILE;
-    return fp_format(arena, "%.*s%s", (int)(fp_base_name(path) - path), path, name);
+    return fp_path_beside(arena, path ? path : FP_CONFIG_FILE, name);
 }
 
 const char *fp_site_node_name(struct fp_arena *arena, const char *slurm_name)
@@ -42,12 +26,6 @@ const char *fp_site_node_name(struct fp_arena *arena, const char *slurm_name)
     if (fp_is_set(slurm_name) || uname(&machine) < 0)
         return slurm_name;
     return fp_strndup(arena, machine.nodename, strcspn(machine.nodename, "."));
-}
-
-static bool kill_switch_is_on(struct fp_arena *arena, const char *path)
-{
-    struct stat status;
-    return lstat(fp_site_beside(arena, path, FP_KILL_SWITCH_NAME), &status) == 0;
 }
 
 static struct fp_site built_in(struct fp_arena *arena, bool disabled)
@@ -123,7 +101,7 @@ static int read_files(struct fp_arena *arena, const char *path, struct fp_site_q
 int fp_site_inspect(struct fp_arena *arena, const char *path, struct fp_site_query query,
                     struct fp_site *site, struct fp_error *err)
 {
-    *site = built_in(arena, kill_switch_is_on(arena, path));
+    *site = built_in(arena, fp_kill_switch_is_on(path));
     return read_files(arena, path, query, site, err);
 }
 
@@ -138,23 +116,22 @@ static const char *asked_for(struct fp_arena *arena, const struct fp_srun *srun,
 
 /* Outside a job, srun plans before Slurm has placed the job, so what it asks for must do. */
 static void aim_at_new_job(struct fp_arena *arena, const struct fp_job *job,
-                           struct fp_site_query *query)
+                           const struct fp_srun *srun, struct fp_site_query *query)
 {
-    struct fp_srun srun = fp_srun_parse(arena, &job->command);
     query->partition =
-        asked_for(arena, &srun, "partition", fp_env_get(&job->env, "SLURM_PARTITION"));
-    query->account = asked_for(arena, &srun, "account", fp_env_get(&job->env, "SLURM_ACCOUNT"));
+        asked_for(arena, srun, "partition", fp_env_get(&job->env, "SLURM_PARTITION"));
+    query->account = asked_for(arena, srun, "account", fp_env_get(&job->env, "SLURM_ACCOUNT"));
     query->submitter = &job->env;
 }
 
 int fp_site_read(struct fp_arena *arena, const char *path, const struct fp_job *job,
-                 struct fp_site *site, struct fp_error *err)
+                 const struct fp_srun *srun, struct fp_site *site, struct fp_error *err)
 {
     struct fp_site_query query = {job->partition, job->account, job->node_name, .uid = job->id.uid};
     if (!path)
         path = job->config;
-    if (job->front_end == FP_FROM_PLUGIN && !job->in_slurm)
-        aim_at_new_job(arena, job, &query);
-    *site = built_in(arena, kill_switch_is_on(arena, path));
+    if (srun && !job->in_slurm)
+        aim_at_new_job(arena, job, srun, &query);
+    *site = built_in(arena, fp_kill_switch_is_on(path));
     return site->disabled ? 0 : read_files(arena, path, query, site, err);
 }

@@ -1,63 +1,14 @@
-#include "facts/job.h"
+#include "gather/slurm/job.h"
 
 #include "base/text.h"
 #include "launch/job_options.h"
+#include "launch/variables.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-static const char *const kinds[] = {"tasks", "batch", "interactive", "daemons", "launcher", NULL};
-static const char *const front_ends[] = {"command", "plugin", "task-prolog", NULL};
-
-static const struct fp_field id_fields[] = {
-    FP_FIELD(fp_step_id, uid, UINT32),
-    FP_FIELD(fp_step_id, job, UINT32),
-    FP_FIELD(fp_step_id, restarts, UINT32),
-    FP_FIELD(fp_step_id, step, UINT32),
-    {0},
-};
-
-static const struct fp_field cpu_fields[] = {
-    FP_FIELD(fp_slurm_cpus, step_cores, STRING),
-    FP_FIELD(fp_slurm_cpus, job_cores, STRING),
-    FP_FIELD(fp_slurm_cpus, cpu_count, INT),
-    FP_FIELD(fp_slurm_cpus, cpus_per_task, INT),
-    FP_FIELD(fp_slurm_cpus, asked_cpu_bind, STRING),
-    FP_FIELD(fp_slurm_cpus, asked_mem_bind, STRING),
-    {0},
-};
-
-/* The account, the directory and the command are left out: no plan needs them once the other facts
- * are gathered, and a saved file is meant for public reports. */
-const struct fp_field fp_job_fields[] = {
-    FP_ENUM_FIELD(fp_job, front_end, front_ends),
-    FP_ENUM_FIELD(fp_job, kind, kinds),
-    FP_FIELD(fp_job, in_slurm, BOOL),
-    FP_FIELD(fp_job, slurm_version, STRING),
-    FP_FIELD(fp_job, cluster, STRING),
-    FP_FIELD(fp_job, partition, STRING),
-    FP_FIELD(fp_job, node_name, STRING),
-    FP_STRUCT_FIELD(fp_job, id, id_fields),
-    FP_FIELD(fp_job, inherited_key, STRING),
-    FP_FIELD(fp_job, nodes, INT),
-    FP_FIELD(fp_job, total_ranks, INT),
-    FP_FIELD(fp_job, most_ranks, INT),
-    FP_FIELD(fp_job, ranks, INT),
-    FP_FIELD(fp_job, local_rank, INT),
-    FP_FIELD(fp_job, first_node, BOOL),
-    FP_FIELD(fp_job, first_of_component, BOOL),
-    FP_FIELD(fp_job, on_all_nodes, BOOL),
-    FP_STRUCT_FIELD(fp_job, cpus, cpu_fields),
-    FP_FIELD(fp_job, memlock, LONG),
-    FP_FIELD(fp_job, memlock_hard, LONG),
-    FP_FIELD(fp_job, plugin_options, STRING),
-    FP_FIELD(fp_job, options, STRING),
-    FP_FIELD(fp_job, env, ENV),
-    {0},
-};
 
 static int positive(const struct fp_env *env, const char *name, int fallback)
 {
@@ -84,30 +35,6 @@ static void read_ranks_per_node(struct fp_job *job, const char *list, long long 
     }
 }
 
-static int ranks_if_full(const struct fp_job *job)
-{
-    long long total = (long long)job->nodes * job->most_ranks;
-    return total < INT_MAX ? (int)total : INT_MAX;
-}
-
-void fp_job_resize(struct fp_job *job, int nodes, int ranks)
-{
-    if (nodes)
-        job->nodes = nodes;
-    if (ranks)
-        job->ranks = job->most_ranks = ranks;
-    if (nodes || ranks)
-        job->total_ranks = ranks_if_full(job);
-    if (job->local_rank >= job->ranks)
-        job->local_rank = -1;
-}
-
-void fp_job_add_options(struct fp_arena *arena, struct fp_job *job, const char *words)
-{
-    if (fp_is_set(words))
-        job->options = job->options ? fp_format(arena, "%s,%s", job->options, words) : words;
-}
-
 /* A rank that mpirun started has the Slurm variables of its daemon, and is not that task. */
 static bool is_rank_of_launcher(const struct fp_env *env)
 {
@@ -125,7 +52,7 @@ static void read_counts(struct fp_job *job)
     read_ranks_per_node(
         job, fp_env_get(env, is_step ? "SLURM_STEP_TASKS_PER_NODE" : "SLURM_TASKS_PER_NODE"), node);
     job->total_ranks =
-        positive(env, is_step ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS", ranks_if_full(job));
+        positive(env, is_step ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS", fp_job_ranks_if_full(job));
     if (is_step && !is_rank_of_launcher(env))
         job->local_rank = (int)fp_env_number(env, "SLURM_LOCALID", job->ranks - 1, -1);
     job->on_all_nodes = !is_step || fp_equal(fp_env_get(env, "SLURM_STEP_NODELIST"),
@@ -142,13 +69,6 @@ static uint32_t find_step(const struct fp_env *env, uint32_t job)
     if (mark && strtoul(mark, &end, 10) == job && *end == '.')
         fp_parse_number(end + 1, 0, UINT32_MAX, &step);
     return (uint32_t)step;
-}
-
-enum fp_step_kind fp_step_kind_of(uint32_t step)
-{
-    if (step < FP_STEP_FIRST_SPECIAL)
-        return FP_STEP_TASKS;
-    return step == FP_STEP_ID_INTERACTIVE ? FP_STEP_INTERACTIVE : FP_STEP_BATCH;
 }
 
 static void read_slurm(struct fp_job *job, uint32_t step)
@@ -219,12 +139,4 @@ void fp_job_from_environment(struct fp_arena *arena, char *const *entries, uint3
         read_slurm(job, step);
     read_memlock(job);
     read_place(arena, job);
-}
-
-void fp_job_mark_daemons(struct fp_arena *arena, struct fp_job *job)
-{
-    job->kind = FP_STEP_DAEMONS;
-    job->env = fp_env_copy(arena, &job->inherited);
-    struct fp_env_access access = fp_env_access(arena, &job->env);
-    fp_redo(&access);
 }

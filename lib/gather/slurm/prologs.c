@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "gather/slurm/slurm_conf.h"
-#include "gather/slurm/submission.h"
-#include "launch/programs.h"
+#include "launch/paths.h"
+#include "launch/variables.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -37,7 +37,7 @@ static void add_sites(struct fp_arena *arena, const struct fp_facts *facts,
         return;
     if (fp_slurm_conf_read(arena, NULL, &facts->job.env, &setup, &err) < 0 || !setup.path) {
         /* A command may be run with a job's variables far from any Slurm. */
-        if (setup.path || facts->job.front_end != FP_FROM_COMMAND)
+        if (setup.path || facts->job.can.act_in_launch)
             fp_strings_add(arena, prologs, "any TaskProlog of the unreadable slurm.conf");
         return;
     }
@@ -51,9 +51,8 @@ struct fp_strings fp_later_prologs(struct fp_arena *arena, const struct fp_facts
     const struct fp_job *job = &facts->job;
     struct fp_strings prologs = {0};
     /* `fabprep exec` within a task has the last word, and sees what the prologs have set. */
-    bool are_past = job->front_end == FP_FROM_COMMAND
-                        ? job->kind == FP_STEP_TASKS && job->local_rank >= 0
-                        : fp_strings_has(&facts->stack.traits, "plans-again");
+    bool are_past = !job->can.act_in_launch ? job->kind == FP_STEP_TASKS && job->local_rank >= 0
+                                            : fp_strings_has(&facts->stack.traits, "plans-again");
     if (!job->in_slurm || are_past)
         return prologs;
     add_sites(arena, facts, &prologs);

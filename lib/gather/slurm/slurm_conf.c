@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "facts/site.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +61,7 @@ struct reader {
 
 static const char *relative_to(struct fp_arena *arena, const char *file, const char *path)
 {
-    return *path == '/' ? path : fp_site_beside(arena, file, path);
+    return *path == '/' ? path : fp_path_beside(arena, file, path);
 }
 
 /* In slurm.conf, %c is the cluster's name, and a nested Include starts from the first file too. */
@@ -161,19 +160,10 @@ static struct fp_plugin_line plugin_line(struct fp_arena *arena, const struct fp
         .required = strcasecmp(line->words.items[0], "required") == 0,
         .path = line->words.items[1],
     };
-    struct fp_strings options = {0};
-    for (size_t i = 2; i < line->words.count; i++) {
-        const char *word = line->words.items[i];
-        if (value_of(word, "config"))
-            plugin.config = value_of(word, "config");
-        else if (value_of(word, "planner"))
-            plugin.planner = value_of(word, "planner");
-        else if (value_of(word, "deadline"))
-            plugin.deadline = value_of(word, "deadline");
-        else
-            fp_strings_add(arena, &options, word);
-    }
-    plugin.options = fp_join(arena, &options, " ");
+    struct fp_error err;
+    if (fp_plugstack_parse(line->words.items + 2, line->words.count - 2, &plugin.arguments, &err) <
+        0)
+        plugin.fault = fp_strdup(arena, err.text);
     return plugin;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/env.h"
 #include "base/list.h"
+#include "launch/plugstack.h"
 
 struct fp_conf_line {
     const char *path;
@@ -24,8 +25,8 @@ struct fp_plugin_line {
     const char *where; /* FILE:LINE */
     bool required;
     const char *path;
-    const char *config, *planner, *deadline; /* NULL where not given */
-    const char *options;                     /* the other arguments */
+    struct fp_plugstack arguments;
+    const char *fault; /* why the plugin refuses them, or NULL */
 };
 
 struct fp_slurm_setup {

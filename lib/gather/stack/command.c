@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "facts/stack.h"
 #include "gather/stack/files.h"
+#include "launch/variables.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -6,6 +6,7 @@
 #include "gather/stack/library_files.h"
 #include "gather/stack/mca.h"
 #include "gather/stack/script.h"
+#include "gather/stack/stack.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "facts/stack.h"
+#include "gather/stack/stack.h"
 
 #include "base/text.h"
 #include "base/words.h"

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "gather/topology/discover.h"
 #include "gather/topology/serialize.h"
+#include "gather/topology/topology.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 /* A site's correction of the topology. */
-#include "facts/layout.h"
+#include "gather/topology/topology.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Where a step's layout comes from, and whether it needs one. */
-#include "facts/facts.h"
+#include "gather/topology/topology.h"
 #include "gather/topology/cache.h"
 #include "gather/topology/discover.h"
 #include "place/intent.h"
@@ -30,7 +30,7 @@ static void read_own_cpus(struct fp_layout *layout)
 
 static bool is_needed(struct fp_arena *arena, const struct fp_facts *facts)
 {
-    if (facts->options.show || facts->job.front_end == FP_FROM_COMMAND)
+    if (facts->options.show || !facts->job.can.act_in_launch)
         return true;
     if (facts->job.kind != FP_STEP_TASKS)
         return facts->job.nodes > 1; /* the rules ask whether it is uneven */
@@ -42,37 +42,36 @@ static bool is_needed(struct fp_arena *arena, const struct fp_facts *facts)
            facts->job.ranks <= fp_idset_count(&facts->layout.cpuset);
 }
 
-static int read_topology(struct fp_arena *arena, const struct fp_facts *facts,
-                         const struct fp_sources *sources, struct fp_layout *layout,
-                         struct fp_error *err)
+static int read_topology(struct fp_arena *arena, const struct fp_facts *facts, const char *xml,
+                         struct fp_layout *layout, struct fp_error *err)
 {
-    const char *xml = sources->topology ? sources->topology : facts->site.topology.xml;
+    xml = xml ? xml : facts->site.topology.xml;
     if (xml)
         return fp_discover_file(arena, xml, layout, err);
     if (facts->site.cache_dir && fp_cache_load(arena, facts->site.cache_dir, layout))
         return 0;
     /* nic=near needs no walk of the PCI tree: the node's facts give each NIC's NUMA node. */
-    bool for_command = facts->job.front_end == FP_FROM_COMMAND;
+    bool for_command = !facts->job.can.act_in_launch;
     bool cards = facts->options.gpu_near || facts->options.show ||
                  (for_command && facts->job.local_rank < 0);
     unsigned flags = (cards ? FP_DISCOVER_CARDS : 0) | (for_command ? FP_DISCOVER_APART : 0);
     return fp_discover_node(arena, flags, layout, err);
 }
 
-int fp_layout_read(struct fp_arena *arena, struct fp_facts *facts, const struct fp_sources *sources,
+int fp_layout_read(struct fp_arena *arena, struct fp_facts *facts, const char *xml, bool thorough,
                    struct fp_error *err)
 {
     struct fp_layout *layout = &facts->layout, found = {0};
     *layout = found;
-    if (!sources->topology) {
+    if (!xml) {
         read_own_cpus(layout);
-        if (!sources->thorough && !is_needed(arena, facts))
+        if (!thorough && !is_needed(arena, facts))
             return 0;
     }
-    if (read_topology(arena, facts, sources, &found, err) < 0 ||
+    if (read_topology(arena, facts, xml, &found, err) < 0 ||
         fp_layout_correct(arena, &found, &facts->site.topology, err) < 0)
         return -1;
-    found.imagined = sources->topology != NULL;
+    found.imagined = xml != NULL;
     found.affinity = layout->affinity;
     for (size_t i = 0; found.imagined && i < found.cpu_count; i++)
         fp_idset_add(&found.affinity, found.cpus[i].id);

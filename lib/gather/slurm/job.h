@@ -1,0 +1,12 @@
+/* A job's facts, from the variables that Slurm gives it. */
+#ifndef FABPREP_GATHER_SLURM_JOB_H
+#define FABPREP_GATHER_SLURM_JOB_H
+
+#include "facts/job.h"
+
+/* Fills `job` from Slurm's variables in `entries`, such as `environ`. Outside a job it describes
+ * one rank on this machine. `step` is the step's id if the caller knows it, or FP_STEP_UNKNOWN. */
+void fp_job_from_environment(struct fp_arena *arena, char *const *entries, uint32_t step,
+                             struct fp_job *job);
+
+#endif

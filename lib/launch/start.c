@@ -1,0 +1,93 @@
+#include "launch/start.h"
+
+#include "base/text.h"
+#include "launch/protocol.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static uint32_t number(const struct fp_env_access *env, const char *name)
+{
+    long long value = 0;
+    fp_parse_number(env->get(env->context, name), 0, UINT32_MAX, &value);
+    return (uint32_t)value;
+}
+
+struct fp_step_id fp_step_id_in(const struct fp_env_access *env, uint32_t step)
+{
+    return (struct fp_step_id){getuid(), number(env, "SLURM_JOB_ID"),
+                               number(env, "SLURM_RESTART_COUNT"), step};
+}
+
+struct fp_step_mark fp_step_mark(struct fp_step_id id)
+{
+    struct fp_step_mark mark;
+    (void)snprintf(mark.text, sizeof mark.text, "%u.%u", id.job, id.step);
+    return mark;
+}
+
+/* Returns whether the program may start all the same. */
+static bool tell_fault(const struct fp_start *start, enum fp_news news, const char *cause)
+{
+    const struct fp_options *options = &start->options;
+    bool stops = options->strict && !options->off && !options->observe;
+    bool of_binding = news == FP_NEWS_OF_BINDING;
+    const char *outcome = of_binding ? "Use --fabprep=bind=off, and"
+                          : stops    ? "The option `strict` stops it;"
+                                     : "It runs with its settings unchanged;";
+    char line[1280] = "";
+    (void)snprintf(line, sizeof line - 1, "fabprep: %.64s%s%s%s. %s tell your administrator.",
+                   start->node ? start->node : "", start->node ? ": " : "",
+                   of_binding ? "" : "cannot plan this step: ", cause, outcome);
+    line[strlen(fp_make_printable(line))] = '\n';
+    if (!options->off)
+        start->tell(start, news, line, stops);
+    return !stops;
+}
+
+bool fp_start_planned(const struct fp_start *start, const char *reply)
+{
+    const char *lines = fp_reply_find(reply, -1, FP_REPLY_PRINT);
+    bool refused = fp_reply_find(reply, -1, FP_REPLY_REFUSE) != NULL;
+    if (fp_is_set(lines))
+        start->tell(start, FP_NEWS_OF_PLAN, lines, refused);
+    if (refused)
+        return false;
+    struct fp_error err;
+    bool bound = start->bind(reply, start->rank, &err) == 0;
+    /* A rank's own variables describe its CPUs. */
+    fp_reply_apply(reply, bound ? start->rank : -1, &start->env);
+    return bound || tell_fault(start, FP_NEWS_OF_BINDING, err.text);
+}
+
+bool fp_options_want_key(const struct fp_options *options)
+{
+    return !options->off && !options->observe && options->key != FP_KEY_OFF;
+}
+
+void fp_start_with_key_alone(const struct fp_start *start)
+{
+    const struct fp_env_access *env = &start->env;
+    fp_undo_or_redo(env, start->keeps_inherited);
+    if (start->keeps_inherited || !fp_options_want_key(&start->options))
+        return;
+    struct fp_key derived =
+        fp_key_derive(env->get(env->context, "SLURM_CLUSTER_NAME"), start->id, start->options.key);
+    struct fp_key_choice choice = fp_key_choose(env, start->id, derived);
+    struct fp_undo_log log = {.env = *env};
+    for (int i = 0; i < FP_KEY_SPELLINGS; i++) {
+        char text[FP_KEY_TEXT_SIZE];
+        if (choice.action[i] != FP_KEY_KEEP)
+            fp_undo_log_set(&log, fp_key_variable(i), fp_key_format(choice.key, i, text));
+    }
+    fp_undo_log_store(&log);
+}
+
+bool fp_start_unplanned(const struct fp_start *start, const char *cause)
+{
+    if (!tell_fault(start, FP_NEWS_OF_FAILURE, cause))
+        return false;
+    fp_start_with_key_alone(start);
+    return true;
+}

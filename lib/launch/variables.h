@@ -1,0 +1,49 @@
+/* fabprep's own variables, which carry its notes from a command to the nodes and from a job to its
+ * steps. They are internal. The prefix takes them through --export=NONE. */
+#ifndef FABPREP_LAUNCH_VARIABLES_H
+#define FABPREP_LAUNCH_VARIABLES_H
+
+#include "base/env_access.h"
+
+#define FP_VAR_PREFIX "SLURM_FABPREP_"
+
+/* From one srun, sbatch or salloc to its nodes. */
+#define FP_VAR_FLAG_OPTIONS FP_VAR_PREFIX "FLAGS"        /* its --fabprep and --spank */
+#define FP_VAR_SITE_OPTIONS FP_VAR_PREFIX "SITE_OPTIONS" /* for a node that cannot plan */
+#define FP_VAR_SRUN_FLAGS FP_VAR_PREFIX "SRUN_FLAGS"     /* "cpu-bind=cores exact : overlap" */
+#define FP_VAR_CONTAINER FP_VAR_PREFIX "CONTAINER"       /* it asks for one */
+#define FP_VAR_MPI_WHY FP_VAR_PREFIX "MPI_WHY"           /* for `show` */
+
+/* From a job to its steps. */
+#define FP_VAR_JOB_OPTIONS FP_VAR_PREFIX "JOB_OPTIONS"
+#define FP_VAR_SEEN_OPTIONS FP_VAR_PREFIX "SEEN_OPTIONS" /* the FABPREP_OPTIONS among those */
+#define FP_VAR_STEP FP_VAR_PREFIX "STEP"                 /* JOB.STEP, once the plugin has acted */
+
+/* From the plugin to `fabprep exec` and the other commands in its tasks. */
+#define FP_VAR_PLUGIN_OPTIONS FP_VAR_PREFIX "PLUGIN_OPTIONS"
+#define FP_VAR_CONFIG FP_VAR_PREFIX "CONFIG"
+#define FP_VAR_CPU_BIND FP_VAR_PREFIX "CPU_BIND" /* the type of the step's own --cpu-bind */
+
+/* Who chose the --mpi type, which Slurm leaves in the tasks: chosen:, observed: or given:TYPE. */
+#define FP_VAR_MPI_ORIGIN FP_VAR_PREFIX "MPI"
+#define FP_MPI_CHOSEN "chosen:"
+#define FP_MPI_OBSERVED "observed:"
+#define FP_MPI_GIVEN "given:"
+
+#define FP_VAR_UNDO_LOG FP_VAR_PREFIX "SET"
+/* Set where that log has an unset. It lacks the prefix so that --export=NONE drops it, as it would
+ * have dropped the unset variable, which is then not given back. */
+#define FP_VAR_UNSET "FABPREP_UNSET"
+
+/* The rule bridges-left-to-script sets one more, SLURM_FABPREP_INTERFACES, for bridges-daemons. */
+
+/* Slurm's own: srun's --mpi, and its --kill-on-bad-exit, which `strict` gives an MPI step. */
+#define FP_MPI_TYPE_VARIABLE "SLURM_MPI_TYPE"
+#define FP_KILL_VARIABLE "SLURM_KILL_BAD_EXIT"
+
+enum fp_lifetime { FP_FOR_ONE_COMMAND, FP_FOR_ONE_JOB };
+
+/* Unsets the variables that an outer command or job left, and that must not outlive it. */
+void fp_forget_variables(const struct fp_env_access *env, enum fp_lifetime lifetime);
+
+#endif
