@@ -9,8 +9,19 @@ setup() {
     cat >"$WORK/explain.sh" <<'EOF'
 ids() { { grep -oE '^(error|warning) \[[a-z0-9-]+' || echo none; } | sed 's/.*\[//' | xargs; }
 explain() {
-    timeout -k 2 20 "${@:2}" >"$1.log" 2>&1 </dev/null || true
+    timeout -k 2 60 "${@:2}" >"$1.log" 2>&1 </dev/null || true
     echo "$1: $({ fabprep doctor --log "$1.log" || true; } | ids)"
+}
+# For a job that hangs: it is ended as soon as its log shows an error.
+explain_hang() {
+    local step
+    : >"$1.log"
+    command "${@:2}" >>"$1.log" 2>&1 </dev/null &
+    step=$!
+    while kill -0 $step 2>/dev/null && fabprep doctor --log "$1.log" >/dev/null; do sleep .2; done
+    echo "$1: $({ fabprep doctor --log "$1.log" || true; } | ids)"
+    scancel --me
+    wait $step || true
 }
 examine() { echo "$1: $({ "${@:2}" 2>&1 || true; } | tee "$1.log" | ids)"; }
 EOF
@@ -76,9 +87,9 @@ EOF
     run on_cluster --mpi mpich --node-setup 'for i in $(seq 13); do
         ip link add a$i type veth peer name b$i
         ip address add 10.1.$i.1/24 dev a$i; ip address add 10.2.$i.1/24 dev b$i
-        ip link set a$i up; ip link set b$i up; done; sleep 1' <<'EOF'
+        ip link set a$i up; ip link set b$i up; done' <<'EOF'
 . ./explain.sh
-explain overflow timeout 4 srun -N2 --mpi=pmi2 --fabprep=off ./ring
+explain_hang overflow srun -N2 --mpi=pmi2 --fabprep=off ./ring
 srun -N1 fabprep detect | grep yes
 EOF
     assert_success
@@ -91,9 +102,9 @@ EOF
     only_on debian12
     run on_cluster --mpi openmpi --node-setup 'ip link add docker0 type bridge
         ip link add veth0 type veth peer name veth1; ip link set veth0 master docker0 up; ip link set veth1 up
-        ip address add 172.17.0.1/16 dev docker0; ip link set docker0 up; sleep 1' <<'EOF'
+        ip address add 172.17.0.1/16 dev docker0; ip link set docker0 up' <<'EOF'
 . ./explain.sh
-explain bridge timeout 4 srun -N2 --mpi=pmix --fabprep=off ./ring
+explain_hang bridge srun -N2 --mpi=pmix --fabprep=off ./ring
 EOF
     assert_success
     assert_output "bridge: log-tcp-unreachable" # it reaches its own node, and names no address

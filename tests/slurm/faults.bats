@@ -18,7 +18,11 @@ outcome() {
         "warned=$(grep -oE '^fabprep: n[12]' err | cut -c10- | sort | paste -sd,)" \
         "other=$(grep -cvE '^(fabprep: n[12]|srun: )' err)"
 }
-left() { pgrep -u games -f "$1" | wc -l; }
+# A process that was killed may take a moment to go.
+left() {
+    for _ in {1..100}; do pgrep -u games -f "$1" >/dev/null || break; sleep .1; done
+    pgrep -u games -f "$1" | wc -l
+}
 SCRIPT
 }
 
@@ -35,7 +39,7 @@ script() { printf '#!/bin/bash\n%s\n' "$2" >"$1" && chmod 755 "$1"; }
     run on_cluster <<'SCRIPT'
 . ./library
 for fault in missing exits crashes hangs silent noisy chatty cut-short; do
-    use "planner=$PWD/$fault deadline=1"
+    use "planner=$PWD/$fault deadline=$([ $fault = hangs ] && echo 1 || echo 60)"
     echo "$fault: $(outcome ./key)"
     grep -m1 -o 'cannot plan.*' err
     echo "strict: $(outcome --fabprep=strict ./key)"
@@ -81,7 +85,7 @@ for key in step job off; do
     echo "$key: $(outcome ./key)"
 done
 srun -N2 -n4 ./ring 2>/dev/null
-timeout 30 srun -N2 -n4 --fabprep=strict ./ring 2>/dev/null || echo "strict ended with $(($? == 124 ? 124 : 1))"
+timeout 60 srun -N2 -n4 --fabprep=strict ./ring 2>/dev/null || echo "strict ended with $(($? == 124 ? 124 : 1))"
 SCRIPT
     assert_output 'step: status=0 ranks=4 keys=1 warned=n2 other=0
 job: status=0 ranks=4 keys=1 warned=n2 other=0
@@ -115,7 +119,7 @@ SCRIPT
     only_on "$(host_release)"
     [ -e /dev/fuse ] || cannot_run "needs /dev/fuse"
     mkdir programs mounted && cp key programs/
-    run on_cluster --root --timeout 40 --plugin-args deadline=1 <<'SCRIPT'
+    run on_cluster --root --plugin-args deadline=1 <<'SCRIPT'
 for node in n1 n2; do
     on_node $node sh -c 'cd "$WORK"; echo $$ >>daemons; exec bindfs -f -o attr_timeout=0,entry_timeout=0 programs mounted' &
     until on_node $node test -e "$WORK/mounted/key"; do sleep .05; done
@@ -165,10 +169,10 @@ srun -N2 -n4 ./key >out 2>&1 &
 until [ -e planning-n1 ] && [ -e planning-n2 ]; do sleep .05; done
 scancel 1
 wait $! || true
-while [ -n "$(squeue -h)" ]; do sleep .1; done
-echo "$(grep -cE '^fabprep:|^key' out) $(left 'sleep 777') $(pgrep -c slurmstepd)"
+while [ -n "$(squeue -h)" ] || pgrep slurmstepd >/dev/null; do sleep .1; done
+echo "$(grep -cE '^fabprep:|^key' out) $(left 'sleep 777')"
 SCRIPT
-    assert_output '0 0 0'
+    assert_output '0 0'
 }
 
 @test "a full disk is no fault" {

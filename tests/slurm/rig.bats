@@ -24,6 +24,23 @@ SCRIPT
     assert_sorted_output "n1 4 hfi1_0 br-n1" "n2 2 mlx5_0 br-n2"
 }
 
+@test "clusters do not share /tmp with this machine" {
+    run on_cluster --no-plugin <<<"srun touch /tmp/fabprep-rig-${FP_TEST_DIR##*/}"
+    assert_success
+    [ ! -e "/tmp/fabprep-rig-${FP_TEST_DIR##*/}" ]
+}
+
+@test "srun returns only when its step and its job have given back what they held" {
+    printf '#!/bin/sh\n/bin/sleep 1\n' >slow && chmod 755 slow
+    run on_cluster --no-plugin --slurm-conf "Epilog=$WORK/slow" <<'SCRIPT'
+command srun -N2 true
+squeue -h
+salloc -Q -N2 bash -c 'srun true; squeue -h -s'
+SCRIPT
+    assert_success
+    assert_output ''
+}
+
 @test "a drained node fails the test that did not expect it" {
     run on_cluster --no-plugin --root <<'SCRIPT'
 on_node n2 hostname

@@ -128,7 +128,7 @@ import socket, subprocess, sys
 server = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 server.bind("/dev/log")
 def run(program, *arguments):
-    subprocess.run([f"{sys.argv[1]}/{program}", *arguments], env={"SLURM_JOB_ID": "1"}, timeout=4, capture_output=True)
+    subprocess.run([f"{sys.argv[1]}/{program}", *arguments], env={"SLURM_JOB_ID": "1"}, timeout=60, capture_output=True)
 run("health-check", "--config", "efa.json")
 run("prolog")
 for _ in range(int(open("/proc/sys/net/unix/max_dgram_qlen").read()) + 5):

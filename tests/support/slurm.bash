@@ -8,11 +8,6 @@ export FP_RELEASE=${FP_RELEASE:?run these tests with scripts/test}
 export FP_SOURCE=${FP_STAGE:?}/source FP_BUILD=$FP_STAGE/$FP_RELEASE/build FP_PREFIX=$FP_STAGE/$FP_RELEASE/prefix
 export FP_PLUGIN=$FP_PREFIX/lib/slurm/fabprep.so FABPREP=$FP_PREFIX/bin/fabprep
 
-# Real daemons and launchers on a busy machine now and then print a stray line. A test fails if it
-# fails twice running; FP_RETRIES=0 shows every failure.
-# shellcheck disable=SC2034 # bats reads it
-BATS_TEST_RETRIES=${FP_RETRIES:-1}
-
 # A file with its own setup or teardown calls these two from them.
 cluster_setup() {
     mkdir -p "$FP_STAGE/tmp"
@@ -105,6 +100,14 @@ read_cluster_options() {
     variables+=("PATH=$path:/usr/sbin:/usr/bin:/sbin:/bin")
 }
 
+# Whether a launch has to wait, as for a prolog or a backfill pass, is a matter of timing.
+without_waiting_remarks() {
+    local remarks=('job [0-9]+ (queued and waiting for|has been allocated) resources' 'Pending job allocation [0-9]+'
+        'Job [0-9]+ step creation (temporarily|still) disabled, retrying.*' 'Step created for (job |StepId=)[0-9.+]+'
+        'Waiting for resource configuration' 'Nodes [^ ]+ are ready for job') IFS='|'
+    LC_ALL=C sed -E "/^(srun|salloc): (${remarks[*]})\r?\$/d"
+}
+
 # run_with TOOL OPTION...: runs the script on standard input under that tool.
 run_with() {
     local tool=$1 status=0 may_drain='' name variables=()
@@ -117,7 +120,8 @@ run_with() {
         { record_problem "the cluster's set-up failed: $(cat "$FP_TEST_DIR/set-up")" && return 125; }
     rm -f "$LOGS"/*
     env -C "$WORK" "${settings[@]}" "$FP_TOOLS/$tool" env "${variables[@]}" bash "$FP_TEST_DIR/script" \
-        </dev/null 3>&- || status=$?
+        </dev/null 3>&- 2>&1 | without_waiting_remarks
+    status=${PIPESTATUS[0]}
     if [ ! -e "$LOGS/drained" ]; then
         record_problem "the cluster did not come up, or did not last"
     elif [ -s "$LOGS/drained" ] && [ -z "$may_drain" ]; then
@@ -128,5 +132,5 @@ run_with() {
     return "$status"
 }
 
-on_cluster() { run_with with-cluster "$@"; }
+on_cluster() { run_with with-cluster --slurm-conf "SrunEpilog=$FP_SOURCE/tests/support/srun-epilog" "$@"; }
 on_numa_node() { run_with with-numa-node --timeout 400 "$@"; }
