@@ -85,6 +85,9 @@ read_cluster_options() {
             --mpi)
                 path+=:$(use_mpi "$2") || return
                 [[ $2 != intel-mpi* ]] || variables+=("I_MPI_ROOT=$(provide "$2")" "FI_PROVIDER_PATH=$(provide "$2")/lib")
+                # MPICH 5 pads its UCX address with uninitialised memory, and shortens only runs of zeros. So now and
+                # then a PMI line is too long for Slurm, and the job hangs. This makes malloc return zeros.
+                [[ $2 != mpich-5* ]] || variables+=(MALLOC_PERTURB_=255)
                 shift
                 ;;
             --cards | --cards-n1 | --cards-n2)
