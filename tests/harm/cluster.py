@@ -15,11 +15,6 @@ HERE = Path(__file__).resolve().parent
 TOOLS = HERE.parent / "tools"
 MODES = ("off", "on")
 
-DOCKER0 = """ip link add docker0 type bridge; ip addr add 172.17.0.1/16 dev docker0
-ip link add veth0 type veth peer name guest; ip link set veth0 master docker0 up
-ip link set guest up; ip link set docker0 up
-until ip -o link show docker0 | grep -q 'state UP'; do sleep .05; done"""
-
 
 class ClusterError(Exception):
     pass
@@ -78,7 +73,7 @@ class Rig:
         settings = {"ROOT": tool("provide", self.release), "SHARE": os.environ["FP_CACHE"], "WORK": str(work),
                     "LOGS": str(work), "PLUGSTACK": f"optional {self.prefix}/lib/slurm/fabprep.so",
                     "SLURM_EXTRA": "\n".join(conf), "TIMEOUT": str(runs * (self.limit + 30)),
-                    "NODE_SETUP": DOCKER0 if site.bridge else ""}
+                    "NODE_SETUP": (HERE.parent / "support/docker0.sh").read_text() if site.bridge else ""}
         for node, cards in zip(("N1", "N2"), site.cards):
             if cards:
                 tool("make-sysroot", str(work / node), *cards.split())

@@ -100,9 +100,7 @@ EOF
 
 @test "a container bridge in use is diagnosed" {
     only_on debian12
-    run on_cluster --mpi openmpi --node-setup 'ip link add docker0 type bridge
-        ip link add veth0 type veth peer name veth1; ip link set veth0 master docker0 up; ip link set veth1 up
-        ip address add 172.17.0.1/16 dev docker0; ip link set docker0 up' <<'EOF'
+    run on_cluster --mpi openmpi --node-setup "$DOCKER0" <<'EOF'
 . ./explain.sh
 explain_hang bridge srun -N2 --mpi=pmix --fabprep=off ./ring
 EOF

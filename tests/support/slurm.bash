@@ -8,6 +8,9 @@ export FP_RELEASE=${FP_RELEASE:?run these tests with scripts/test}
 export FP_SOURCE=${FP_STAGE:?}/source FP_BUILD=$FP_STAGE/$FP_RELEASE/build FP_PREFIX=$FP_STAGE/$FP_RELEASE/prefix
 export FP_PLUGIN=$FP_PREFIX/lib/slurm/fabprep.so FABPREP=$FP_PREFIX/bin/fabprep
 
+# shellcheck disable=SC2034 # for --node-setup
+DOCKER0=$(<"$FP_CHECKOUT/tests/support/docker0.sh")
+
 # A file with its own setup or teardown calls these two from them.
 cluster_setup() {
     mkdir -p "$FP_STAGE/tmp"
