@@ -1,5 +1,5 @@
 """Steps whose tasks each solve a case of their own, and would lose it in one world."""
-from draft import SEVERAL, TWO_NODES, TWO_TASKS, Draft, alone, form, starts_alone, words
+from draft import SEVERAL, TWO_TASKS, Draft, alone, form, starts_alone, words
 
 HOW_TO_JOIN = "--mpi="
 FARM_FLAGS = ("", "", "--exact", "--overlap", "-c1")
@@ -28,9 +28,11 @@ def farm_task_number(d: Draft) -> None:
 
 @form(starts_alone)
 def farm_input(d: Draft) -> None:
-    shape = d.pick(*TWO_NODES)  # Slurm hangs where two tasks of a node have such a file
+    shape = d.pick(*SEVERAL)
     d.shell(*(f"echo c{i} >in.{i}" for i in range(shape.tasks)))
-    d.srun(shape, words(d.pick(*FARM_FLAGS), d.pick("--input=in.%t", "--input in.%t", "-i in.%t"), "./app a read"))
+    d.shell("mkfifo silent")  # srun hangs if its own input ends while the tasks read files
+    flag = d.pick("--input=in.%t", "--input in.%t", "-i in.%t")
+    d.srun(shape, words(d.pick(*FARM_FLAGS), flag, "./app a read <>silent"))
     pin_cases(d, shape.tasks)
     d.notices.append(HOW_TO_JOIN)
 
