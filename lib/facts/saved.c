@@ -4,6 +4,7 @@
 #include "node/rails.h"
 #include "place/place.h"
 #include "rules/rules.h"
+#include "rules/variables.h"
 
 #include <string.h>
 
@@ -27,6 +28,14 @@ static bool planning_reads(struct fp_rules *rules, const char *name)
 }
 
 /* A variable that is dropped no longer overrides the site's, so the site's goes with it. */
+static void drop_sites(struct fp_arena *arena, struct fp_facts *facts, const char *name)
+{
+    struct fp_strings names = {0};
+    fp_add_related_variables(arena, name, &names);
+    for (size_t i = 0; i < names.count; i++)
+        fp_env_set(arena, &facts->site.env, names.items[i], NULL);
+}
+
 static void keep_what_is_read(struct fp_arena *arena, struct fp_facts *facts, struct fp_env *env)
 {
     struct fp_env kept = {0};
@@ -34,9 +43,22 @@ static void keep_what_is_read(struct fp_arena *arena, struct fp_facts *facts, st
         if (planning_reads(facts->site.rules, env->items[i].name))
             *FP_APPEND(arena, kept.items, kept.count) = env->items[i];
         else if (env != &facts->stack.system_settings)
-            fp_env_set(arena, &facts->site.env, env->items[i].name, NULL);
+            drop_sites(arena, facts, env->items[i].name);
     }
     *env = kept;
+}
+
+static struct fp_env exports_that_matter(struct fp_arena *arena, const struct fp_facts *facts)
+{
+    const struct fp_env *exports = &facts->stack.batch_exports;
+    struct fp_env kept = {0};
+    for (size_t i = 0; i < exports->count; i++) {
+        struct fp_variable export = exports->items[i];
+        if (planning_reads(facts->site.rules, export.name) ||
+            fp_equal(fp_env_get(&facts->site.env, export.name), export.value))
+            *FP_APPEND(arena, kept.items, kept.count) = export;
+    }
+    return kept;
 }
 
 struct json_object *fp_facts_to_json(struct fp_arena *arena, const struct fp_facts *facts)
@@ -47,6 +69,7 @@ struct json_object *fp_facts_to_json(struct fp_arena *arena, const struct fp_fac
     keep_what_is_read(arena, &shared, &shared.stack.launcher_settings);
     keep_what_is_read(arena, &shared, &shared.stack.user_settings);
     keep_what_is_read(arena, &shared, &shared.stack.system_settings);
+    shared.stack.batch_exports = exports_that_matter(arena, &shared);
 
     struct json_object *saved = json_object_new_object();
     json_object_object_add(saved, "format", fp_json_string(FORMAT));

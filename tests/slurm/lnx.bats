@@ -25,9 +25,9 @@ transport on srun -N2 ./ring
 EOF
     assert_success
     assert_output 'asked: cm lnx ring n=2 notices=0
-asked-in-batch: cm lnx ring n=2 notices=0
+asked-in-batch: cm tcp;ofi_rxm ring n=2 notices=0
 mpirun: ob1 ring n=2 notices=1
-exec: cm lnx ring n=2 notices=1
+exec: cm tcp;ofi_rxm ring n=2 notices=1
 off: ob1 ring n=2 notices=0
 on: cm lnx ring n=2 notices=1'
     assert_match "$(grep ^fabprep: mpirun.out)" 'fabprep exec -- mpirun'
@@ -65,4 +65,19 @@ EOF
     assert_output 'asked: cm shm+tcp;ofi_rxm:lnx ring n=2 notices=0
 off: ob1 ring n=2 notices=0
 on: cm shm+tcp;ofi_rxm:lnx ring n=2 notices=1'
+}
+
+@test "lnx: a program that cancels a receive, which crashes lnx, gets the plain provider" {
+    only_on debian13
+    needs_conda
+    write_transport_helper
+    cp "$(mpi_program openmpi-5.0.8+libfabric-2.2 "$FP_SOURCE/tests/programs/cancel.c")" cancel
+    run on_cluster --mpi openmpi-5.0.8+libfabric-2.2 "${OLD_MODULE[@]}" <<'EOF'
+. ./transport.bash
+transport on srun -N2 ./cancel
+grep ^cancelled on.out
+EOF
+    assert_success
+    assert_line_matches '^on: cm tcp;ofi_rxm +notices=1$'
+    assert_line cancelled=1
 }
