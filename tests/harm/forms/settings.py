@@ -25,7 +25,10 @@ def uses_ucx(site: Site, mpi: Mpi) -> bool:
 def mca_variable(d: Draft) -> None:
     name, value = d.pick(*INTERFACES)
     d.shell(f"export OMPI_MCA_{name}={value}", d.pick("", "export OMPI_MCA_pml=ob1"))
-    start(d, f"right OMPI_MCA_{name}={value}", f"./app a world env OMPI_MCA_{name}")
+    if name.endswith("exclude"):  # fabprep may add to such a list
+        start(d)
+    else:
+        start(d, f"right OMPI_MCA_{name}={value}", f"./app a world env OMPI_MCA_{name}")
 
 
 @form(lambda site, mpi: mpi.is_open_mpi and not site.bridge)

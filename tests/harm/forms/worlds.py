@@ -96,7 +96,7 @@ def coupled_step(d: Draft) -> None:
 
 @form(lambda site, mpi: mpi.pmi == "pmi2" and mpi.starts_alone)
 def coupled_step_without_server(d: Draft) -> None:
-    """Slurm's pmi2 hangs in a heterogeneous step of a job that is not heterogeneous."""
+    """In a heterogeneous step of a plain job, Slurm's pmi2 mostly hangs or fails to start."""
     d.job("-N2 -n4", "srun -N1 -n1 -w n1 ./app a world : -N1 -n1 -w n2 ./other a world")
     d.pin("a", alone("right", "right"))
     d.allowed.append("heterogeneous|--mpi=")
