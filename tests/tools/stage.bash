@@ -36,6 +36,9 @@ build_in() {
             quietly "$FP_STAGE/logs/$name-configure.log" in_root "$root" env -C "$folder/build" \
                 "$FP_STAGE/source/configure" --prefix="$folder/prefix" "$@" || return
             echo "$*" >"$folder/configured"
+        elif [ "$FP_STAGE/source/Makefile.in" -nt "$folder/build/Makefile" ]; then
+            # The old Makefile would answer a deleted .am file by running automake, which a root folder lacks.
+            quietly "$FP_STAGE/logs/$name-configure.log" in_root "$root" env -C "$folder/build" ./config.status Makefile || return
         fi
         for target in $targets; do
             quietly "$FP_STAGE/logs/$name-make.log" in_root "$root" make -s -C "$folder/build" -j"$(nproc)" "$target" || return
