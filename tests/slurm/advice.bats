@@ -1,7 +1,7 @@
 # Each test makes a notice appear at launch, and then does what it says.
 # shellcheck disable=SC2016 # the cluster's shell expands these
 load ../support/slurm
-load bridge
+load scripts
 
 # advised OPTION...: like on_cluster. In the script, `noticed COMMAND...` runs a command, and
 # `advice REGEX` prints that part of the fix in its notice, or fails.

@@ -1,7 +1,7 @@
 # Container bridges, which reach no other node.
 # shellcheck disable=SC2016 # the cluster's shell expands these
 load ../support/slurm
-load bridge
+load scripts
 load site
 
 @test "F18: a docker0 bridge, even an idle one, stops Open MPI and is kept out of its list" {
@@ -25,7 +25,10 @@ EOF
     run on_cluster --mpi mpich --env UCX_TLS=tcp,self --node-setup "$DOCKER0" <<'EOF'
 timeout 4 srun -N2 --mpi=pmi2 --fabprep=off ./ring >off.out 2>&1 && exit 1
 scancel --me
-srun -N2 ./ring
+# Over TCP alone, this MPICH now and then hangs in MPI_Finalize.
+srun -N2 stdbuf -oL ./ring >on.out 2>&1 &
+until grep -s '^ring' on.out; do sleep .1; done
+scancel --me
 EOF
     assert_success
     assert_output 'ring n=2'

@@ -43,11 +43,6 @@ EOF
     assert_output 'ring n=2'
 }
 
-DOCKER0='ip link add docker0 type bridge; ip addr add 172.17.0.1/16 dev docker0
-    ip link add veth0 type veth peer name guest; ip link set veth0 master docker0 up
-    ip link set guest up; ip link set docker0 up
-    until ip -o link show docker0 | grep -q "state UP"; do sleep .05; done'
-
 @test "F25: a low soft limit on locked memory rises to the hard one, on RDMA fabrics only" {
     run on_cluster --cards-n1 ib:mlx5_0 <<'EOF'
 ulimit -S -l 64

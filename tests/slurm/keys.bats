@@ -58,8 +58,9 @@ SCRIPT
 }
 
 @test "the components of a heterogeneous step share one key, whatever Slurm's PMIx plugin sets" {
-    run on_cluster <<'SCRIPT'
-srun -Q --mpi=pmix -n2 -w n1 ./key job : -n2 -w n2 ./key job
+    # Slurm 22.05, whose plugin sets no key, now and then hangs at the end of such a step under pmix.
+    run on_cluster --env "TYPE=$([ "$FP_RELEASE" = debian12 ] && echo none || echo pmix)" <<'SCRIPT'
+srun -Q --mpi=$TYPE -n2 -w n1 ./key job : -n2 -w n2 ./key job
 batch -N2 -n4 --wrap 'srun -N1 -n2 ./key step : -N1 -n2 ./key step'
 SCRIPT
     assert_own_keys 8 2

@@ -1,7 +1,7 @@
 # What ucx.conf and libfabric.conf set reaches the real libraries.
 # shellcheck disable=SC2016 # the cluster's shell expands these
 load ../support/slurm
-load bridge
+load scripts
 load site
 
 @test "UCX takes its devices from ucx.conf, wherever it looks for one" {

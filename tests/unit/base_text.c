@@ -4,6 +4,7 @@
 #include "base/env.h"
 #include "base/idset.h"
 #include "base/list.h"
+#include "launch/undo_log.h"
 #include "launch/variables.h"
 #include "plan/plan.h"
 

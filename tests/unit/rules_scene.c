@@ -120,7 +120,6 @@ static bool job_word(struct fp_arena *arena, struct fp_facts *facts, const char 
         job->memlock_hard = number(value);
     } else if (fp_equal(key, "options") || fp_equal(key, "site-options")) {
         *(fp_equal(key, "options") ? &job->options : &facts->site.options) = value;
-        return fp_options_parse(&facts->options, value, NULL) == 0;
     } else if (fp_equal(key, "site-has"))
         fp_strings_add(arena, &facts->site.traits, value);
     else
@@ -239,6 +238,9 @@ struct scene *scene_new(struct fp_arena *arena, const char *words)
             abort();
         }
     }
+    fp_job_add_options(arena, &facts->job, fp_env_get(&facts->job.env, FP_OPTIONS_VARIABLE));
+    if (fp_facts_settle_options(facts, NULL) < 0)
+        abort();
     start_plan(arena, scene, fp_strings_has(&list, "near"));
     return scene;
 }
