@@ -6,8 +6,6 @@ load ../support/cli
 KEY='.env[] | select(.name == "OMPI_MCA_orte_precondition_transports") | .value'
 SAMPLE=$FP_CHECKOUT/tests/fuzz/corpus/saved/version-1.json
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
-
 key_of() { fabprep plan --json "$@" | jq -r "$KEY"; }
 
 @test "help and version" {
@@ -139,4 +137,11 @@ TABLE
     run fabprep plan --replay <(sleep .2 && cat "$SAMPLE") --options key=off --options bind=off
     assert_success
     assert_line 'Options: key=off bind=off'
+}
+
+@test "a replay has the account that the site's rules go by" {
+    echo '{"rules": [{"id": "billed", "scope": "node-local", "when": {"account": "astro"}, "set": {"BILLED": "1"}, "why": "A test."}]}' >site.json
+    SLURM_JOB_ID=7 SLURM_JOB_ACCOUNT=astro fabprep plan --config site.json --save facts.json >/dev/null
+    run fabprep plan --json --replay facts.json
+    assert_json '.env[] | select(.rule == "billed") | .name' BILLED
 }

@@ -2,8 +2,6 @@
 # Nodes with more than one kind of card: saved facts of version 1, and made-up trees.
 load ../support/cli
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
-
 SETTINGS='[.env[] | select(.rule != "key" and .rule != "bind") | "\(.name)=\(.value)"] | sort | join(" ")'
 UCX='.env[] | select(.name == "UCX_NET_DEVICES") | .value'
 NEAR='[.ranks[].nic] | unique | join(" ")'

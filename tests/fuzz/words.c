@@ -1,4 +1,5 @@
-/* The short texts: options and maps, CPU lists, version ranges, keys, and Slurm's variables. */
+/* The short texts: options and maps, the plugin's line, CPU lists, version ranges, keys, and
+ * Slurm's variables. */
 #include "fuzz.h"
 
 #include "base/idset.h"
@@ -6,6 +7,7 @@
 #include "base/version.h"
 #include "facts/job.h"
 #include "gather/slurm/job.h"
+#include "launch/plugstack.h"
 #include "launch/variables.h"
 
 #include <string.h>
@@ -25,6 +27,16 @@ static void options_print_and_read_back(struct fp_arena *arena, const char *text
                                   &err));
         REQUIRE(fp_equal(value, fp_option_value(&again, option, reread)));
     }
+}
+
+static void plugstack_line_is_taken_or_refused(struct fp_arena *arena, const char *text)
+{
+    struct fp_strings words = fp_split(arena, text, " \n");
+    struct fp_plugstack line;
+    struct fp_error err;
+    if (fp_plugstack_parse(words.items, words.count, &line, &err) < 0)
+        REQUIRE(*err.text);
+    REQUIRE(line.deadline_ms > 0 && *line.planner == '/' && (!line.config || *line.config == '/'));
 }
 
 static void lists_print_and_read_back(const char *text)
@@ -66,6 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct fp_arena *arena = fp_arena_new();
     const char *text = fp_strndup(arena, size ? (const char *)data : "", size);
     options_print_and_read_back(arena, text);
+    plugstack_line_is_taken_or_refused(arena, text);
     lists_print_and_read_back(text);
     only_good_ranges_match(text);
     any_environment_gives_a_job(arena, text);

@@ -51,10 +51,8 @@ class Rig:
             folder = Path(tool("provide", mpi.name), "bin")
         if mpi.name == "intel-mpi":
             variables |= {"I_MPI_ROOT": str(folder.parent), "FI_PROVIDER_PATH": str(folder.parent / "lib")}
-            if site.has("ib", "roce"):
-                variables["FI_PROVIDER"] = "tcp"  # it would take mlx, whose address is too long for Slurm's pmi2
         if mpi.name == "mpich-5":
-            variables["MALLOC_PERTURB_"] = "255"  # tests/support/slurm.bash says why
+            variables["MPIR_CVAR_CH4_NETMOD"] = "ofi"  # tests/support/slurm.bash says why
         return variables | {"PATH": f"{self.prefix}/bin:{folder}:/usr/bin:/bin"}
 
     def lay_out(self, launch: Launch, mode: str, folder: Path) -> None:

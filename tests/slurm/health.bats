@@ -93,6 +93,17 @@ EOF
     assert_output $'setup-not-enabled\n34\nThe set-up is sound.\ntrue'
 }
 
+@test "setup refuses exactly the lines that the plugin refuses" {
+    run on_cluster <<'EOF'
+for words in deadline=5000 deadline=0.0001 DEADLINE=30s deadline=soon planner=plan 'Off,SHOW key=job' shwo; do
+    echo "optional $FP_PLUGIN $words" >"$PLUGSTACK_FILE"
+    echo "$(fabprep setup --json | grep -c setup-options) $(srun true 2>&1 | grep -c 'in plugstack.conf')"
+done
+EOF
+    assert_success
+    assert_equal "$(paste -sd, <<<"$output")" '1 1,1 1,0 0,1 1,1 1,0 0,1 1'
+}
+
 @test "setup finds the faults of a set-up" {
     only_on "$(host_release)"
     mkdir bin conf.d

@@ -7,7 +7,7 @@ load site
 @test "UCX takes its devices from ucx.conf, wherever it looks for one" {
     only_on debian12
     # UCX names a device that it lacks, which shows whose list it took.
-    run on_cluster --mpi mpich --env UCX_TLS=tcp,self --node-setup "$DOCKER0" <<'EOF'
+    run on_cluster --mpi mpich --node-setup "$DOCKER0" <<'EOF'
 mkdir named here
 conf() { printf '\xef\xbb\xbf[mine]\r\nUCX_NET_DEVICES = eth0,from_%s ; why\r\n' "$1"; }
 conf home >ucx.conf

@@ -44,6 +44,20 @@ EOF
     assert_one_world_only_with_fabprep intel-mpi 'PMI server not found'
 }
 
+@test "on InfiniBand, Intel MPI's address overflows Slurm's pmi2 unless it is sent in pieces" {
+    only_on debian13
+    needs_conda
+    run_script --mpi intel-mpi --cards ib:mlx5_0 <<'EOF'
+srun -n3 --mpi=pmi2 --fabprep=off ./ring >off 2>&1 &
+until grep -qs 'value not properly terminated' off; do sleep .1; done
+scancel --me --signal=KILL
+wait
+srun -n3 ./ring
+EOF
+    assert_success
+    assert_output 'ring n=3'
+}
+
 @test "the program is found on PATH, behind wrappers, in multi-prog files and in every component" {
     run_script --mpi mpich <<'EOF'
 mkdir bin && cp ring bin/solver
@@ -222,4 +236,26 @@ mpich mpich null
 openmpi-5.0.8+libfabric-2.2 openmpi 2.2.0
 intel-mpi intel-mpi 2.2.0
 EOF
+}
+
+@test "plan, doctor, show, the log and a replay all have the type that srun chooses" {
+    mkdir -m 1777 log
+    echo "{\"log\": \"$WORK/log\"}" >site.json
+    printf '* ./ring %%t\n' >farm
+    run_script --mpi mpich --plugin-args "config=$WORK/site.json" <<'EOF'
+type() { fabprep "$@" --json -- ./ring | jq -r .mpi_type; }
+echo "$(type plan --save facts.json) $(type doctor) $(type plan --nodes 2) $(type plan --ranks 1)" \
+    "$(type plan --options mpi=off) $(SLURM_MPI_TYPE=pmi2 type plan) $(fabprep plan --json -- sh | jq .mpi_type)"
+srun -N2 --fabprep=show ./ring 2>&1 | grep -e ^--mpi
+srun -N2 -n2 --fabprep=show --multi-prog farm 2>&1 | grep -e ^--mpi
+jq -r .mpi_type log/*.log
+EOF
+    assert_success
+    assert_equal "${lines[0]}" 'pmi2 pmi2 pmi2 null null null null'
+    assert_match "${lines[1]}" "^--mpi: +pmi2: the program's ranks find each other"
+    assert_match "${lines[2]}" '^--mpi: +no type is chosen: .*different arguments'
+    assert_equal "${lines[*]:3}" 'pmi2 null'
+    rm ring
+    run in_release env PATH=/nowhere "$FABPREP" plan --json --replay facts.json
+    assert_json .mpi_type pmi2
 }

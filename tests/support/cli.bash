@@ -9,3 +9,6 @@ PATH=${FABPREP%/*}:$PATH
 # The caller may be inside a job, or have an MPI module loaded.
 # shellcheck disable=SC2086 # one word per name
 unset ${!SLURM_@} ${!FABPREP_@} ${!OMPI_@} ${!PRTE_@} ${!PMIX_@} ${!FI_@} ${!UCX_@} ${!I_MPI_@} ${!OMP_@}
+
+# So that no test writes into the checkout. A file with its own setup does the same.
+setup() { cd "$BATS_TEST_TMPDIR" || return; }

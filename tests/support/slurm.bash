@@ -88,9 +88,8 @@ read_cluster_options() {
             --mpi)
                 path+=:$(use_mpi "$2") || return
                 [[ $2 != intel-mpi* ]] || variables+=("I_MPI_ROOT=$(provide "$2")" "FI_PROVIDER_PATH=$(provide "$2")/lib")
-                # MPICH 5 pads its UCX address with uninitialised memory, and shortens only runs of zeros. So now and
-                # then a PMI line is too long for Slurm, and the job hangs. This makes malloc return zeros.
-                [[ $2 != mpich-5* ]] || variables+=(MALLOC_PERTURB_=255)
+                # MPICH 5 sends the heap behind its UCX address too, which may overflow Slurm's PMI line.
+                [[ $2 != mpich-5* ]] || variables+=(MPIR_CVAR_CH4_NETMOD=ofi)
                 shift
                 ;;
             --cards | --cards-n1 | --cards-n2)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "gather/topology/from_hwloc.h"
 #include "gather/topology/serialize.h"
+#include "gather/topology/xml.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -139,68 +140,6 @@ int fp_discover_node(struct fp_arena *arena, unsigned flags, struct fp_layout *l
     return 0;
 }
 
-/* hwloc's own parser reads only what hwloc writes. This drops what editors add: a byte-order mark,
- * leading blank lines, carriage returns and comments. */
-static char *tidy(struct fp_arena *arena, const char *text)
-{
-    char *clean = fp_alloc(arena, strlen(text) + 1, 1), *end = clean;
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
-        text += 3;
-    while (*text) {
-        if (end == clean || end[-1] == '\n')
-            text += strspn(text, " \t\r\n");
-        size_t plain = strcspn(text, "\r\n<");
-        end = mempcpy(end, text, plain);
-        text += plain;
-        if (strncmp(text, "<!--", 4) == 0) {
-            const char *close = strstr(text, "-->");
-            text = close ? close + 3 : "";
-        } else if (*text) {
-            *end++ = (char)(*text == '\r' ? '\n' : *text);
-            text++;
-        }
-    }
-    return clean;
-}
-
-/* `to` is as long as `from`. Returns whether anything changed. */
-static bool replace_all(char *text, const char *from, const char *to)
-{
-    size_t length = strlen(from);
-    bool found = false;
-    for (; (text = strstr(text, from)); text += length) {
-        memcpy(text, to, length); // NOLINT(bugprone-not-null-terminated-result)
-        found = true;
-    }
-    return found;
-}
-
-/* Older releases refuse format 3 by its number. Of what a layout holds, only the types of OS
- * devices changed in it: they became bits, with 16 for a network and 32 for OpenFabrics. */
-static bool relabel_as_format_2(char *xml)
-{
-    if (!replace_all(xml, "<topology version=\"3.", "<topology version=\"2."))
-        return false;
-    replace_all(xml, "osdev_type=\"2\"", "osdev_type=\"0\"");
-    replace_all(xml, "osdev_type=\"3\"", "osdev_type=\"0\"");
-    replace_all(xml, "osdev_type=\"16\"", "osdev_type=\"02\"");
-    replace_all(xml, "osdev_type=\"48\"", "osdev_type=\"03\"");
-    return true;
-}
-
-static const char *why_unreadable(const char *xml)
-{
-    if (!*xml)
-        return "it is empty";
-    if (!strstr(xml, "<topology"))
-        return "it is not hwloc XML; make one with: lstopo --whole-io FILE.xml";
-    if (!strstr(xml, "</topology>"))
-        return "it is cut short: </topology> is missing";
-    if (strstr(xml, "allowed_cpuset=\"0x0\"") || !strstr(xml, "\"PU\""))
-        return "it has no allowed CPU";
-    return "it is malformed: hwloc cannot load it";
-}
-
 int fp_discover_file(struct fp_arena *arena, const char *path, struct fp_layout *layout,
                      struct fp_error *err)
 {
@@ -208,17 +147,17 @@ int fp_discover_file(struct fp_arena *arena, const char *path, struct fp_layout 
     const char *text = fp_read_file(arena, AT_FDCWD, path, FP_XML_MAX, &length, err);
     if (!text)
         return -1;
-    char *xml = tidy(arena, text);
+    char *xml = fp_xml_tidy(arena, text);
     struct request tidied = {xml, strlen(xml), true, false};
     struct fp_error cause;
     int result = load_apart(arena, &tidied, layout, &cause);
-    if (result == UNREADABLE && relabel_as_format_2(xml))
+    if (result == UNREADABLE && fp_xml_relabel_as_format_2(xml))
         result = load_apart(arena, &tidied, layout, &cause);
     /* Where hwloc's libxml plugin is installed, it reads any other spelling of XML. */
     if (result == UNREADABLE && length)
         result = load_apart(arena, &(struct request){text, length, true, true}, layout, &cause);
     if (result < 0)
         return fp_fail(err, 0, "cannot use the topology %s: %s", path,
-                       result == REFUSED ? cause.text : why_unreadable(xml));
+                       result == REFUSED ? cause.text : fp_xml_why_unreadable(xml));
     return 0;
 }

@@ -1,0 +1,1 @@
+<topology version="2.0"><!-- never closed
