@@ -9,6 +9,7 @@
 #include "gather/topology/topology.h"
 #include "launch/resolve.h"
 #include "place/place.h"
+#include "rules/rules.h"
 #include "show/describe.h"
 #include "show/picture.h"
 #include "json/json.h"
@@ -158,8 +159,10 @@ static struct fp_plan *place(struct fp_arena *arena, const struct request *reque
     struct fp_plan *plan = fp_plan_new(arena, options, (size_t)binding.ranks);
     struct fp_error cause;
     if (options->bind == FP_BIND_OFF ||
-        fp_place_ranks(facts, &intent, usable, &binding, plan, &cause) == 0)
+        fp_place_ranks(facts, &intent, usable, &binding, plan, &cause) == 0) {
+        fp_rules_report(facts, FP_STAGE_PLACEMENT, plan);
         return plan;
+    }
     char value[FP_OPTION_VALUE_MAX];
     fp_fail(err, 0, "bind=%s does not fit: %s", fp_option_value(options, FP_OPTION_BIND, value),
             cause.text);

@@ -8,6 +8,7 @@
 #include "facts/rails.h"
 #include "gather/site/site.h"
 #include "gather/slurm/job.h"
+#include "rules/rules.h"
 #include "show/describe.h"
 #include "json/json.h"
 
@@ -60,15 +61,10 @@ static struct fp_plan *examine(struct fp_arena *arena, struct cli_request *reque
     if (plan->options.off) { /* the node and the program deserve their check all the same */
         facts->options.off = facts->options.verify = false;
         plan = fp_plan_make(arena, facts);
-        fp_plan_report(
-            plan,
-            (struct fp_finding){
-                "fabprep-off", FP_INFO,
-                "fabprep is off here, so a job would lack the settings that this check assumes",
-                facts->site.disabled ? "" : "Turn it on with `srun --fabprep=on`.", NULL,
-                FP_ON_REQUEST});
+        facts->doctor.found_off = true;
     }
-    fp_check_facts(facts, plan);
+    facts->doctor.checking = true;
+    fp_rules_report(facts, FP_STAGE_DOCTOR, plan);
     if (request->replay)
         return plan;
     fp_check_machine(facts, plan);

@@ -17,6 +17,8 @@
 
 static const char *kind_of(const struct fp_rule *rule)
 {
+    if (fp_rule_stage(rule->json) == FP_STAGE_CODE)
+        return "checks";
     if (fp_rule_member(rule->json, "repair") && rule->message)
         return "repairs";
     if (fp_rule_acts(rule->json))
@@ -111,7 +113,7 @@ static void print_facts(struct fp_arena *arena, bool as_json)
             fp_format(arena, "%s%s", fact->name, fp_fact_is_family(fact) ? "NAME" : "");
         bool local = fact->flags & FP_FACT_LOCAL;
         if (!as_json) {
-            printf("%-18s %s%s%s%s\n", name, fact->meaning, words.count ? ": " : "",
+            printf("%-22s %s%s%s%s\n", name, fact->meaning, words.count ? ": " : "",
                    fp_join(arena, &words, ", "), local ? " (node-local)" : "");
             continue;
         }

@@ -5,6 +5,7 @@
 #include "check/health.h"
 #include "gather/node/node.h"
 #include "gather/site/site.h"
+#include "rules/rules.h"
 #include "show/step_log.h"
 
 #include <fcntl.h>
@@ -116,9 +117,9 @@ static int report_faults(const struct fp_site *site, const char *node, struct fp
     (void)fflush(stdout);
     if (faulty && may_drain && drain(arena, find_scontrol(site), node, faults, &err) < 0) {
         const char *message = fp_format(arena, "cannot drain %s: %s", node, err.text);
-        printf("fabprep: %s\n", fp_printable(arena, message));
-        fp_plan_report(report, (struct fp_finding){"health-drain", FP_ERROR, message, "", NULL,
-                                                   FP_ONCE_PER_NODE});
+        if (fp_plan_report(report, (struct fp_finding){"health-drain", FP_ERROR, message, "", NULL,
+                                                       FP_ONCE_PER_NODE}))
+            printf("fabprep: %s\n", fp_printable(arena, message));
     }
     fp_log_node(site, "health", node, NULL, report);
     return faulty ? FAULTY : HEALTHY;
@@ -144,6 +145,7 @@ static int check(struct fp_arena *arena, const char *config, const char *sysroot
         (void)fprintf(stderr, "fabprep: %s\n", fp_make_printable(err.text));
         return BAD_USAGE;
     }
+    fp_rules_mute(site.rules, report);
     fp_health_check_cards(&site.expect, &node, report);
     fp_health_check_machine(&site, report);
     /* Only slurmd names the node, so a trial by hand drains nothing. */

@@ -5,6 +5,7 @@
 #include "gather/site/site.h"
 #include "gather/topology/cache.h"
 #include "gather/topology/topology.h"
+#include "rules/rules.h"
 #include "show/step_log.h"
 
 #include <dirent.h>
@@ -71,6 +72,7 @@ int main(int argc, char **argv)
     umask(022);
     if (fp_site_inspect(arena, NULL, query, &site, &err) < 0 && is_prolog && !site.disabled)
         warn(report, "prolog-configuration", err.text);
+    fp_rules_mute(site.rules, report);
     if (!site.disabled && is_prolog)
         before_job(&site, report);
     else if (!site.disabled)

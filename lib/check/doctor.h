@@ -1,13 +1,10 @@
-/* The checks that only `fabprep doctor` makes. The rules report what also matters at launch. */
+/* The checks of `fabprep doctor` that need more than facts. The others are rules. */
 #ifndef FABPREP_CHECK_DOCTOR_H
 #define FABPREP_CHECK_DOCTOR_H
 
 #include "check/free_space.h"
 #include "facts/facts.h"
 #include "plan/plan.h"
-
-/* Pure: ports that are down, cards that are not set up, and a program that cannot be read. */
-void fp_check_facts(const struct fp_facts *facts, struct fp_plan *plan);
 
 /* Pure: whether `folder` has room for the shared memory of `ranks` ranks. */
 void fp_check_space(const char *folder, const struct fp_space *space, int ranks,

@@ -5,6 +5,7 @@
 #include "gather/site/site.h"
 #include "launch/kill_switch.h"
 #include "launch/paths.h"
+#include "rules/rules.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -159,6 +160,7 @@ static void check_configuration(struct fp_plan *report, const char *path)
     if (fp_site_inspect(arena, path, (struct fp_site_query){.uid = -1}, &site, &err) < 0)
         report_fault(report, "setup-configuration", FP_ERROR,
                      "mend it; until then jobs run with their keys alone", "%s", err.text);
+    fp_rules_mute(site.rules, report);
     const char *kill_switch = fp_kill_switch_path(path, (char[PATH_MAX]){""});
     if (site.disabled)
         report_fault(report, "setup-disabled", FP_WARNING, command_on(report, "rm", kill_switch),

@@ -47,22 +47,6 @@ static void plan_keys(const struct fp_facts *facts, struct fp_plan *plan)
     fp_plan_keys(&job, leaves_uuids_to_launchers(facts), plan);
 }
 
-/* One key for every step is the fault that keys are there to end. */
-static void report_site_key(struct fp_plan *plan, const char *name)
-{
-    fp_plan_report(
-        plan,
-        (struct fp_finding){
-            .id = "key-in-site-env",
-            .severity = FP_WARNING,
-            .message = fp_format(
-                plan->arena,
-                "The site's value of %s is ignored, since each step needs a key of its own", name),
-            .fix = "Remove it from \"env\" in the site's configuration.",
-            .scope = FP_ON_REQUEST,
-        });
-}
-
 static void plan_site_variables(const struct fp_facts *facts, struct fp_plan *plan)
 {
     /* The daemons' step does not hold the ranks of the launcher's own node. */
@@ -70,9 +54,8 @@ static void plan_site_variables(const struct fp_facts *facts, struct fp_plan *pl
         return;
     for (size_t i = 0; i < facts->site.env.count; i++) {
         const struct fp_variable *variable = &facts->site.env.items[i];
-        if (fp_settings_find(&plan->env, variable->name))
-            report_site_key(plan, variable->name);
-        else if (!user_has_chosen(plan->arena, facts, variable->name))
+        if (!fp_settings_find(&plan->env, variable->name) &&
+            !user_has_chosen(plan->arena, facts, variable->name))
             fp_settings_put(plan->arena, &plan->env,
                             (struct fp_setting){
                                 .name = variable->name,
@@ -99,6 +82,7 @@ static void leave_exports_to_script(const struct fp_env *exports, struct fp_plan
 struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *facts)
 {
     struct fp_plan *plan = fp_plan_new(arena, &facts->options, (size_t)facts->job.ranks);
+    fp_rules_mute(facts->site.rules, plan);
     if (facts->submission.by) {
         fp_plan_submission(facts, plan);
         return plan;
@@ -110,7 +94,9 @@ struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *fact
     fp_plan_mpi_type(facts, plan);
     plan_keys(facts, plan);
     plan_site_variables(facts, plan);
+    fp_rules_report(facts, FP_STAGE_KEYS, plan);
     fp_place_step(facts, plan);
+    fp_rules_report(facts, FP_STAGE_PLACEMENT, plan);
     fp_rules_apply(facts, plan);
     if (facts->stack.batch_exports.count)
         leave_exports_to_script(&facts->stack.batch_exports, plan);

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "decide/pmi.h"
 #include "launch/variables.h"
+#include "rules/rules.h"
 
 #include <string.h>
 
@@ -49,21 +50,30 @@ static unsigned able_to_join(const struct fp_facts *facts)
 
 static struct fp_mpi_choice no_type(const char *why)
 {
-    return (struct fp_mpi_choice){NULL, why};
+    return (struct fp_mpi_choice){.why = why};
 }
 
-static struct fp_mpi_choice keep_users_type(const struct fp_facts *facts, const char *type,
-                                            bool by_flag, struct fp_plan *report)
+static struct fp_mpi_choice hindered(enum fp_mpi_obstacle obstacle, const char *why)
+{
+    return (struct fp_mpi_choice){.why = why, .obstacle = obstacle};
+}
+
+static struct fp_mpi_choice chosen(const char *type, const char *why)
+{
+    return (struct fp_mpi_choice){.type = type, .why = why};
+}
+
+static struct fp_mpi_choice keep_users_type(struct fp_arena *arena, const struct fp_facts *facts,
+                                            const char *type, bool by_flag)
 {
     const struct fp_submission *submission = &facts->submission;
     unsigned spoken = spoken_by_all(submission);
     bool meant_apart = fp_pmi_of_type(type) == FP_PMI_NONE &&
                        (submission->farm || !(spoken & able_to_join(facts)));
-    if (spoken && !submission->lone_task && !meant_apart)
-        fp_pmi_report_wrong_type(submission->clients, &submission->available, type, by_flag,
-                                 report);
-    return no_type(fp_format(report->arena, "the step has its own %s=%.40s",
-                             by_flag ? "--mpi" : FP_MPI_TYPE_VARIABLE, type));
+    bool to_join = spoken && !submission->lone_task && !meant_apart;
+    return hindered(to_join ? FP_OBSTACLE_OWN_TYPE : FP_NO_OBSTACLE,
+                    fp_format(arena, "the step has its own %s=%.40s",
+                              by_flag ? "--mpi" : FP_MPI_TYPE_VARIABLE, type));
 }
 
 /* Under a PMI server, a lone task could neither spawn nor run an MPI helper. */
@@ -71,15 +81,14 @@ static struct fp_mpi_choice choose_for_lone_task(const struct fp_pmi_client *cli
                                                  const char *current, const char *spoken_type)
 {
     if (fp_pmi_needs_server(client) && spoken_type)
-        return (struct fp_mpi_choice){spoken_type,
-                                      "this MPI cannot start under srun without its PMI"};
+        return chosen(spoken_type, "this MPI cannot start under srun without its PMI");
     if (fp_pmi_aborts_under(client, current))
-        return (struct fp_mpi_choice){"none", "this MPI aborts under a PMI that it does not speak"};
+        return chosen("none", "this MPI aborts under a PMI that it does not speak");
     return no_type("a lone task has no ranks to find");
 }
 
-static struct fp_mpi_choice choose(const struct fp_facts *facts, const char *current,
-                                   struct fp_plan *report)
+static struct fp_mpi_choice choose(struct fp_arena *arena, const struct fp_facts *facts,
+                                   const char *current)
 {
     const struct fp_submission *submission = &facts->submission;
     const struct fp_mpi_types *available = &submission->available;
@@ -91,40 +100,44 @@ static struct fp_mpi_choice choose(const struct fp_facts *facts, const char *cur
     if (spoken == FP_PMI_ANY)
         return no_type("Slurm's own PMI library works under any");
     if (fp_pmi_of_type(current) & spoken)
-        return no_type(fp_format(report->arena, "%.40s, which srun has already, suits", current));
+        return no_type(fp_format(arena, "%.40s, which srun has already, suits", current));
     const char *type = fp_pmi_choose(spoken & able_to_join(facts), available);
     if (submission->lone_task)
         return choose_for_lone_task(submission->clients, current, type);
-    if (!type && fp_pmi_choose(spoken, available)) {
-        fp_pmi_report_components_apart(report);
-        return no_type("pmi2 hangs on components within a plain job");
-    }
-    if (submission->farm) {
-        if (type)
-            fp_pmi_report_farm(submission->clients, submission->farm, type, report);
-        return no_type("the tasks run one program with different arguments or input");
-    }
+    if (!type && fp_pmi_choose(spoken, available))
+        return hindered(FP_OBSTACLE_COMPONENTS, "pmi2 hangs on components within a plain job");
+    if (submission->farm)
+        return (struct fp_mpi_choice){
+            .why = "the tasks run one program with different arguments or input",
+            .obstacle = FP_OBSTACLE_FARM,
+            .joining = type};
     if (type)
-        return (struct fp_mpi_choice){type, joins_ranks};
-    fp_pmi_report_none_shared(submission->clients, available, report);
-    return no_type(available->known ? "this Slurm offers none that the program speaks"
-                                    : "Slurm's plugins were not found");
+        return chosen(type, joins_ranks);
+    return hindered(FP_OBSTACLE_NONE_OFFERED, available->known
+                                                  ? "this Slurm offers none that the program speaks"
+                                                  : "Slurm's plugins were not found");
 }
 
-static struct fp_mpi_choice decide(const struct fp_facts *facts, struct fp_plan *report)
+void fp_report_on_mpi_type(const struct fp_facts *facts, const char *given, bool by_flag,
+                           struct fp_plan *plan)
+{
+    plan->pmi = fp_pmi_fit(plan->arena, &facts->submission, given, by_flag);
+    fp_rules_report(facts, FP_STAGE_MPI_TYPE, plan);
+}
+
+static void decide(const struct fp_facts *facts, struct fp_plan *plan)
 {
     const struct fp_submission *submission = &facts->submission;
     const char *inherited = fp_env_get(&facts->job.env, FP_MPI_TYPE_VARIABLE);
     enum origin origin = origin_of(facts, inherited);
-    for (size_t i = 1; i < submission->client_count && !report->finding_count && !submission->farm;
-         i++)
-        fp_pmi_report_conflict(submission->clients, &submission->clients[i], report);
     /* From 23.11 the variable beats a flag in any component but the last, so none is set here. */
     const char *flag = fp_srun_value(&submission->line, "mpi");
-    if (flag || origin == USER)
-        return keep_users_type(facts, flag ? flag : inherited, flag != NULL, report);
-    return choose(facts, origin == OUTER_STEP ? inherited : submission->available.default_type,
-                  report);
+    const char *own = flag ? flag : origin == USER ? inherited : NULL;
+    const char *current = origin == OUTER_STEP ? inherited : submission->available.default_type;
+    plan->mpi = own ? keep_users_type(plan->arena, facts, own, flag != NULL)
+                    : choose(plan->arena, facts, current);
+    if (submission->by == FP_BY_SRUN) /* the notices are srun's to print */
+        fp_report_on_mpi_type(facts, own, flag != NULL, plan);
 }
 
 static void set(const struct fp_facts *facts, const char *name, const char *value, const char *why,
@@ -159,7 +172,7 @@ static struct fp_mpi_choice repeat_sruns_choice(const struct fp_env *env)
     const char *note = fp_env_get(env, FP_VAR_MPI_ORIGIN), *why = fp_env_get(env, FP_VAR_MPI_WHY);
     if (!fp_starts_with(note, FP_MPI_CHOSEN) && !fp_starts_with(note, FP_MPI_OBSERVED))
         return no_type(why);
-    return (struct fp_mpi_choice){strchr(note, ':') + 1, why ? why : joins_ranks};
+    return chosen(strchr(note, ':') + 1, why ? why : joins_ranks);
 }
 
 void fp_plan_mpi_type(const struct fp_facts *facts, struct fp_plan *plan)
@@ -167,13 +180,13 @@ void fp_plan_mpi_type(const struct fp_facts *facts, struct fp_plan *plan)
     const struct fp_submission *submission = &facts->submission;
     bool is_step = facts->job.kind == FP_STEP_TASKS;
     if (submission->by == FP_BY_SRUN)
-        plan->mpi = decide(facts, plan);
+        decide(facts, plan);
     if (submission->by)
         tell_slurm(facts, plan);
     else if (is_step && !submission->supposed)
         plan->mpi = repeat_sruns_choice(&facts->job.env);
-    else if (is_step && facts->stack.kind != FP_PROGRAM_NONE) /* its notices are srun's to print */
-        plan->mpi = decide(facts, fp_plan_new(plan->arena, &plan->options, 0));
+    else if (is_step && facts->stack.kind != FP_PROGRAM_NONE)
+        decide(facts, plan);
 }
 
 bool fp_step_is_one_world(const struct fp_facts *facts, const struct fp_plan *plan)

@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "base/version.h"
 
-#define OUTCOME "abort or each run alone"
-
 unsigned fp_pmi_spoken(const struct fp_pmi_client *client)
 {
     const struct fp_strings *traits = &client->traits;
@@ -66,7 +64,7 @@ static bool is_certain(unsigned spoken)
     return spoken && !(spoken & (FP_PMI_CRAY | FP_PMI_NONE));
 }
 
-static const char *describe(struct fp_arena *arena, const struct fp_pmi_client *client)
+static struct fp_pmi_speaker speaker_of(struct fp_arena *arena, const struct fp_pmi_client *client)
 {
     static const char *const names[] = {
         [FP_MPI_UNKNOWN] = "an MPI",  [FP_MPI_OPEN_MPI] = "Open MPI", [FP_MPI_MPICH] = "MPICH",
@@ -74,106 +72,35 @@ static const char *describe(struct fp_arena *arena, const struct fp_pmi_client *
         [FP_MPI_OTHER] = "an MPI"};
     unsigned spoken = fp_pmi_spoken(client);
     const char *version = client->version;
-    const char *classic = fp_strings_has(&client->traits, "pmi2") ? "PMI-2" : "PMI-1";
-    return fp_format(arena, "%s uses %s%s%s, which speaks %s%s", fp_base_name(client->program),
-                     names[client->mpi], version ? " " : "", version ? version : "",
-                     spoken & FP_PMI_PMI2 ? classic : "only PMIx",
-                     spoken == (FP_PMI_PMI2 | FP_PMI_PMIX) ? " and PMIx" : "");
+    struct fp_pmi_speaker speaker = {
+        .program = client->program ? fp_base_name(client->program) : "the program",
+        .mpi =
+            version ? fp_format(arena, "%s %s", names[client->mpi], version) : names[client->mpi]};
+    if (is_certain(spoken) && (spoken & FP_PMI_PMI2))
+        fp_strings_add(arena, &speaker.speaks,
+                       fp_strings_has(&client->traits, "pmi2") ? "PMI-2" : "PMI-1");
+    if (is_certain(spoken) && (spoken & FP_PMI_PMIX))
+        fp_strings_add(arena, &speaker.speaks, "PMIx");
+    return speaker;
 }
 
-static void report(struct fp_plan *plan, const char *id, enum fp_severity severity,
-                   const char *message, const char *fix)
+struct fp_pmi_fit fp_pmi_fit(struct fp_arena *arena, const struct fp_submission *submission,
+                             const char *given, bool by_flag)
 {
-    fp_plan_report(plan, (struct fp_finding){id, severity, fp_printable(plan->arena, message),
-                                             fp_printable(plan->arena, fix), FP_MPI_GUIDE,
-                                             FP_ONCE_PER_STEP});
-}
-
-static const char *administrators_cure(struct fp_arena *arena, unsigned spoken,
-                                       const struct fp_mpi_types *available)
-{
-    if (available->from_site)
-        return "allow a type that it speaks in fabprep's configuration";
-    if (available->pmix_lacks && (spoken & FP_PMI_PMIX))
-        return fp_format(arena, "install %s, without which Slurm's pmix plugin cannot load",
-                         available->pmix_lacks);
-    return spoken & FP_PMI_PMI2 ? "install Slurm's pmi2 plugin" : "build Slurm with PMIx";
-}
-
-bool fp_pmi_report_none_shared(const struct fp_pmi_client *client,
-                               const struct fp_mpi_types *available, struct fp_plan *plan)
-{
-    struct fp_arena *arena = plan->arena;
-    unsigned spoken = fp_pmi_spoken(client);
-    if (!available->known || !is_certain(spoken) || fp_pmi_choose(spoken, available) ||
-        (available->from_site && (fp_pmi_of_type(available->default_type) & spoken)))
-        return false;
-    const char *message = fp_format(
-        arena, "%s, but this Slurm offers only --mpi=none%s%s. Under srun its ranks will %s.",
-        describe(arena, client), available->types.count ? ", " : "",
-        fp_join(arena, &available->types, ", "), OUTCOME);
-    const char *fix = fp_format(
-        arena, "Start it with mpirun inside sbatch or salloc, or ask the administrator to %s.",
-        administrators_cure(arena, spoken, available));
-    report(plan, "no-common-pmi", FP_ERROR, message, fix);
-    return true;
-}
-
-void fp_pmi_report_wrong_type(const struct fp_pmi_client *client,
-                              const struct fp_mpi_types *available, const char *type, bool by_flag,
-                              struct fp_plan *plan)
-{
-    struct fp_arena *arena = plan->arena;
-    unsigned spoken = fp_pmi_spoken(client), given = fp_pmi_of_type(type);
-    if (!is_certain(spoken) || !given || (given & spoken) ||
-        fp_pmi_report_none_shared(client, available, plan))
-        return;
-    const char *right = fp_pmi_choose(spoken, available);
-    if (!right)
-        right = spoken & FP_PMI_PMI2 ? "pmi2" : "pmix";
-    const char *message =
-        fp_format(arena, "%s, so under %s=%s its ranks will %s.", describe(arena, client),
-                  by_flag ? "--mpi" : "SLURM_MPI_TYPE", type, OUTCOME);
-    const char *fix =
-        fp_format(arena, "If its tasks are meant as one MPI job, give srun --mpi=%s%s.", right,
-                  by_flag ? " instead" : ", or run `unset SLURM_MPI_TYPE` before it");
-    report(plan, "wrong-mpi-type", FP_WARNING, message, fix);
-}
-
-void fp_pmi_report_farm(const struct fp_pmi_client *client, const char *program, const char *type,
-                        struct fp_plan *plan)
-{
-    struct fp_arena *arena = plan->arena;
-    const char *message = fp_format(
-        arena, "The tasks run %.200s with different arguments or input, so they are not joined.",
-        program);
-    const char *apart = fp_pmi_needs_server(client)
-                            ? "This MPI cannot start them apart in one step: for separate cases, "
-                              "give each an `srun -n1` of its own."
-                            : "For separate cases, --mpi=none ends this notice.";
-    report(
-        plan, "tasks-left-apart", FP_WARNING, message,
-        fp_format(arena, "If they are meant as one MPI job, give srun --mpi=%s. %s", type, apart));
-}
-
-void fp_pmi_report_components_apart(struct fp_plan *plan)
-{
-    report(plan, "components-left-apart", FP_WARNING,
-           "The step's components are not joined, since their MPI needs Slurm's pmi2, which hangs "
-           "on components within a job that is not heterogeneous.",
-           "If they are meant as one MPI job, list them in a --multi-prog file and give srun "
-           "--mpi=pmi2. For separate cases, --mpi=none ends this notice.");
-}
-
-void fp_pmi_report_conflict(const struct fp_pmi_client *client, const struct fp_pmi_client *other,
-                            struct fp_plan *plan)
-{
-    unsigned spoken = fp_pmi_spoken(client), others = fp_pmi_spoken(other);
-    if (!is_certain(spoken) || !is_certain(others) || (spoken & others))
-        return;
-    const char *message =
-        fp_format(plan->arena, "%s, but %s. No --mpi type serves both, so their ranks will %s.",
-                  describe(plan->arena, client), describe(plan->arena, other), OUTCOME);
-    report(plan, "conflicting-pmi", FP_WARNING, message,
-           "Build the programs with one MPI, or start each in a step of its own.");
+    struct fp_pmi_fit fit = {.given = given, .by_flag = by_flag};
+    const struct fp_pmi_client *clients = submission->clients;
+    if (!submission->client_count || clients->mpi == FP_MPI_UNKNOWN)
+        return fit;
+    unsigned spoken = fp_pmi_spoken(clients), family = fp_pmi_of_type(given);
+    fit.first = speaker_of(arena, clients);
+    fit.best = fp_pmi_choose(spoken, &submission->available);
+    fit.given_fails = is_certain(spoken) && family && !(family & spoken);
+    fit.default_suits = fp_pmi_of_type(submission->available.default_type) & spoken;
+    fit.needs_server = fp_pmi_needs_server(clients);
+    for (size_t i = 1; i < submission->client_count && !fit.rival.program; i++) {
+        unsigned others = fp_pmi_spoken(&clients[i]);
+        if (is_certain(spoken) && is_certain(others) && !(spoken & others))
+            fit.rival = speaker_of(arena, &clients[i]);
+    }
+    return fit;
 }

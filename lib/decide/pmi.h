@@ -29,25 +29,8 @@ bool fp_pmi_needs_server(const struct fp_pmi_client *client);
 /* Whether a lone task aborts under `type`, which `client` does not speak, and starts under none. */
 bool fp_pmi_aborts_under(const struct fp_pmi_client *client, const char *type);
 
-/* Reports "tasks-left-apart": `type` would join the tasks that run `program`. */
-void fp_pmi_report_farm(const struct fp_pmi_client *client, const char *program, const char *type,
-                        struct fp_plan *plan);
-
-/* Reports "components-left-apart": only pmi2 would do, and it cannot join this step. */
-void fp_pmi_report_components_apart(struct fp_plan *plan);
-
-/* Reports "no-common-pmi", and returns true, if it is certain that srun cannot start `client`. */
-bool fp_pmi_report_none_shared(const struct fp_pmi_client *client,
-                               const struct fp_mpi_types *available, struct fp_plan *plan);
-
-/* Reports "wrong-mpi-type" if it is certain that `client` does not work under `type`, which the
- * user gave with --mpi if `by_flag`, and else in SLURM_MPI_TYPE. */
-void fp_pmi_report_wrong_type(const struct fp_pmi_client *client,
-                              const struct fp_mpi_types *available, const char *type, bool by_flag,
-                              struct fp_plan *plan);
-
-/* Reports "conflicting-pmi" if it is certain that no type serves both programs of one step. */
-void fp_pmi_report_conflict(const struct fp_pmi_client *client, const struct fp_pmi_client *other,
-                            struct fp_plan *plan);
+/* `given` is the user's own type, or NULL. It comes from --mpi if `by_flag`. */
+struct fp_pmi_fit fp_pmi_fit(struct fp_arena *arena, const struct fp_submission *submission,
+                             const char *given, bool by_flag);
 
 #endif

@@ -9,6 +9,12 @@
 #include "facts/stack.h"
 #include "facts/submission.h"
 
+/* Set once `fabprep doctor` has its plan, and not saved. */
+struct fp_doctor {
+    bool checking;
+    bool found_off; /* fabprep is off, and the plan is the one that it would make otherwise */
+};
+
 struct fp_facts {
     struct fp_job job;
     struct fp_site site;
@@ -16,6 +22,7 @@ struct fp_facts {
     struct fp_stack stack;
     struct fp_layout layout;
     struct fp_submission submission;
+    struct fp_doctor doctor;
     struct fp_options options; /* the site's, the plugin's and the job's, laid over each other */
 };
 

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "launch/variables.h"
-#include "place/advice.h"
 #include "place/cards.h"
 #include "place/masks.h"
 #include "place/memory.h"
@@ -10,31 +9,21 @@
 #include "place/step_cpus.h"
 #include "place/variables.h"
 
-static void note(struct fp_plan *plan, const char *id, const char *message, const char *fix)
-{
-    fp_plan_report(plan, (struct fp_finding){id, FP_INFO, message, fix, NULL, FP_ON_REQUEST});
-}
-
 /* Everything that follows from where the ranks sit. */
 static void add_memory_and_cards(const struct fp_facts *facts, const struct fp_intent *intent,
                                  const struct fp_cpu_list *cpu_lists, struct fp_plan *plan)
 {
     const struct fp_options *options = &plan->options;
     bool can_set_memory = facts->job.can.set_memory_policy;
-    if (!can_set_memory && options->mem != FP_MEM_OFF)
-        note(plan, "mem-not-applied",
-             "neither a TaskProlog nor a shell can set a task's memory policy",
-             "start the program with fabprep exec, or give srun --mem-bind");
     fp_give_memory(&facts->layout, cpu_lists,
                    can_set_memory && !intent->own_mem_bind ? options->mem : FP_MEM_OFF, plan);
 
     struct fp_candidates nics = fp_candidate_nics(plan->arena, facts);
     struct fp_candidates gpus = fp_candidate_gpus(plan->arena, facts, intent);
     fp_give_cards(&facts->layout, cpu_lists, &nics, &gpus, plan);
-    if (options->gpu_near && gpus.refusal)
-        note(plan, "gpu-near-not-applied",
-             fp_format(plan->arena, "gpu=near sets nothing: %s", gpus.refusal), "");
-    else if (options->gpu_near)
+    plan->placed.located = true;
+    plan->placed.gpu_refusal = gpus.refusal;
+    if (options->gpu_near && !gpus.refusal)
         fp_set_gpu_variables(facts, &gpus, plan);
     if (options->omp)
         fp_set_openmp_variables(facts, cpu_lists, intent->cpus_per_task > 0, plan);
@@ -45,6 +34,13 @@ static const char *bind_option(const struct fp_plan *plan)
     char value[FP_OPTION_VALUE_MAX];
     return fp_format(plan->arena, "bind=%s",
                      fp_option_value(&plan->options, FP_OPTION_BIND, value));
+}
+
+static void note_demand(const struct fp_intent *intent, int least_cpus, struct fp_plan *plan)
+{
+    plan->placed.for_mpi = intent->is_mpi;
+    plan->placed.threads = intent->openmp_threads;
+    plan->placed.least_cpus = least_cpus;
 }
 
 int fp_place_ranks(const struct fp_facts *facts, const struct fp_intent *intent,
@@ -69,12 +65,7 @@ int fp_place_ranks(const struct fp_facts *facts, const struct fp_intent *intent,
     if (intent->is_task && facts->job.in_slurm)
         fp_set_slurm_variables(facts, cpu_lists, plan);
     add_memory_and_cards(facts, intent, cpu_lists, plan);
-    fp_advise_on_threads(facts, intent, fewest, plan);
-    if (layout->correction_fault)
-        fp_plan_report(plan,
-                       (struct fp_finding){"l3-sizes-ignored", FP_WARNING, layout->correction_fault,
-                                           "set the L3 sizes only for the nodes that they describe",
-                                           NULL, FP_ON_REQUEST});
+    note_demand(intent, fewest, plan);
     return 0;
 }
 
@@ -121,15 +112,7 @@ static const char *try_binding(const struct fp_facts *facts, const struct fp_int
 static const char *fall_back(const struct fp_facts *facts, struct fp_intent *intent,
                              const char *misfit, struct fp_plan *plan)
 {
-    fp_plan_report(plan,
-                   (struct fp_finding){
-                       .id = "map-does-not-fit",
-                       .severity = FP_ERROR,
-                       .message = fp_format(plan->arena, "%s does not fit: %s; using bind=auto",
-                                            bind_option(plan), misfit),
-                       .fix = "change the map or the ranks per node, and try it with fabprep bind",
-                       .scope = FP_ONCE_PER_COMPONENT,
-                   });
+    plan->placed.misfit = misfit;
     struct fp_facts automatic = *facts;
     automatic.options.bind = FP_BIND_AUTO;
     *intent = fp_intent_of(plan->arena, &automatic);
@@ -175,6 +158,28 @@ static void follow_slurm(const struct fp_facts *facts, const struct fp_intent *i
     plan->options.omp = asked_for_openmp;
 }
 
+/* The mask says nothing of a launcher's ranks, or of a program that binds itself. */
+static void measure_mask(const struct fp_facts *facts, const struct fp_intent *intent,
+                         struct fp_plan *plan)
+{
+    const struct fp_layout *layout = &facts->layout;
+    if (facts->job.kind != FP_STEP_TASKS || facts->stack.launcher ||
+        fp_strings_has(&facts->stack.traits, "binds-itself"))
+        return;
+    note_demand(intent, fp_idset_count(&layout->affinity), plan);
+    if (!layout->known)
+        return;
+    struct fp_cpu_list own = fp_cpu_list_of(plan->arena, layout, &layout->affinity, true);
+    struct fp_idset homes = {0};
+    for (int i = 0; i < own.count; i++)
+        fp_idset_add(&homes, layout->cpus[own.at[i]].numa);
+    plan->placed.mask.cpus = own.count;
+    plan->placed.mask.cores = fp_cpu_list_cores(layout, own);
+    plan->placed.mask.domains = fp_idset_count(&homes);
+    plan->placed.mask.cpuset_cores =
+        fp_cpu_list_cores(layout, fp_cpu_list_of(plan->arena, layout, &layout->cpuset, true));
+}
+
 void fp_place_step(const struct fp_facts *facts, struct fp_plan *plan)
 {
     if (facts->layout.known && !fp_layout_is_sound(&facts->layout)) {
@@ -191,7 +196,7 @@ void fp_place_step(const struct fp_facts *facts, struct fp_plan *plan)
     plan->placement = reason;
     if (intent.follows_slurm || (!intent.left_alone && intent.is_task))
         follow_slurm(facts, &intent, plan);
-    fp_advise_on_unbound(facts, &intent, plan);
+    measure_mask(facts, &intent, plan);
 }
 
 bool fp_place_uses_variable(const char *name)
@@ -230,7 +235,7 @@ bool fp_place_uses_variable(const char *name)
                                         "ZE_AFFINITY_MASK",
                                         "ZE_FLAT_DEVICE_HIERARCHY",
                                         "ZE_ENABLE_PCI_ID_DEVICE_ORDER",
-                                        FP_VAR_SRUN_FLAGS};
+                                        (FP_VAR_SRUN_FLAGS)};
     for (size_t i = 0; i < FP_COUNT(names); i++)
         if (fp_equal(name, names[i]))
             return true;

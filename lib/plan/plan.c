@@ -62,7 +62,7 @@ void fp_plan_change(struct fp_plan *plan, const struct fp_env *env, struct fp_se
         fp_settings_put(plan->arena, &plan->env, setting);
 }
 
-void fp_plan_report(struct fp_plan *plan, struct fp_finding finding)
+void fp_plan_add_finding(struct fp_plan *plan, struct fp_finding finding)
 {
     for (size_t i = 0; i < plan->finding_count; i++)
         if (fp_equal(plan->findings[i].id, finding.id) &&
@@ -71,6 +71,26 @@ void fp_plan_report(struct fp_plan *plan, struct fp_finding finding)
     if (!finding.fix)
         finding.fix = "";
     *FP_APPEND(plan->arena, plan->findings, plan->finding_count) = finding;
+}
+
+bool fp_plan_report(struct fp_plan *plan, struct fp_finding finding)
+{
+    if (fp_strings_has(&plan->muted, finding.id))
+        return false;
+    fp_plan_add_finding(plan, finding);
+    return true;
+}
+
+void fp_plan_mute(struct fp_plan *plan, const char *id)
+{
+    struct fp_finding *kept = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < plan->finding_count; i++)
+        if (!fp_equal(plan->findings[i].id, id))
+            *FP_APPEND(plan->arena, kept, count) = plan->findings[i];
+    plan->findings = kept;
+    plan->finding_count = count;
+    fp_strings_add_once(plan->arena, &plan->muted, id);
 }
 
 bool fp_plan_is_bound(const struct fp_plan *plan)

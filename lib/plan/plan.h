@@ -50,21 +50,61 @@ struct fp_rank {
 
 #define FP_MPI_GUIDE "https://slurm.schedmd.com/mpi_guide.html"
 
+/* Why tasks that may be one MPI job get no type from fabprep. */
+enum fp_mpi_obstacle {
+    FP_NO_OBSTACLE,
+    FP_OBSTACLE_OWN_TYPE,
+    FP_OBSTACLE_COMPONENTS, /* only pmi2 would do, and it cannot join this step */
+    FP_OBSTACLE_FARM,
+    FP_OBSTACLE_NONE_OFFERED,
+};
+
 struct fp_mpi_choice {
     const char *type; /* the --mpi type that fabprep gives srun, or NULL */
     const char *why;  /* that one, or why none; NULL if the question does not arise */
+    enum fp_mpi_obstacle obstacle;
+    const char *joining; /* the type that would join a farm, or NULL */
+};
+
+struct fp_pmi_speaker {
+    const char *program, *mpi;
+    struct fp_strings speaks; /* "PMI-1", "PMI-2", "PMIx"; empty if it may speak others too */
+};
+
+/* How a step's first program fits Slurm's --mpi types. Only srun and doctor work it out. */
+struct fp_pmi_fit {
+    struct fp_pmi_speaker first, rival; /* no type serves both; `rival` may be empty */
+    const char *best;                   /* of the offered types, or NULL */
+    const char *given;                  /* the user's own type, or NULL */
+    bool by_flag, given_fails, default_suits, needs_server;
+};
+
+/* What placement met on its way, for rules to judge. 0 and NULL where it did not get that far. */
+struct fp_placed {
+    const char *misfit;      /* why the job's map was given up */
+    bool located;            /* memory and devices were chosen by each rank's CPUs */
+    const char *gpu_refusal; /* why no GPU was */
+    bool for_mpi;
+    int threads, least_cpus;
+    struct {
+        int cpus, cores, domains, cpuset_cores;
+    } mask; /* of a task that keeps Slurm's */
 };
 
 struct fp_plan {
     struct fp_arena *arena;
     struct fp_options options; /* as they hold after all layers */
     struct fp_mpi_choice mpi;
+    struct fp_pmi_fit pmi;
+    struct fp_env malformed_keys; /* as the job has them */
+    struct fp_placed placed;
     struct fp_settings env;
     struct fp_rank *ranks; /* by local rank */
     size_t rank_count;
     const char *placement; /* why the ranks are bound as they are, or are left alone */
     struct fp_finding *findings;
     size_t finding_count;
+    struct fp_strings muted;
 };
 
 /* Returns an empty plan with `ranks` unbound ranks. */
@@ -81,7 +121,14 @@ void fp_plan_change(struct fp_plan *plan, const struct fp_env *env, struct fp_se
 const struct fp_setting *fp_settings_find(const struct fp_settings *settings, const char *name);
 
 /* Adds `finding` unless the plan has one with the same id and message. */
-void fp_plan_report(struct fp_plan *plan, struct fp_finding finding);
+void fp_plan_add_finding(struct fp_plan *plan, struct fp_finding finding);
+
+/* The same for a finding of C code, whose id needs an entry in lib/rules/checks. Returns false, and
+ * adds nothing, if that id is muted. */
+bool fp_plan_report(struct fp_plan *plan, struct fp_finding finding);
+
+/* Removes the findings of that id, and makes fp_plan_report drop later ones. */
+void fp_plan_mute(struct fp_plan *plan, const char *id);
 
 bool fp_plan_is_bound(const struct fp_plan *plan);
 bool fp_plan_has_error(const struct fp_plan *plan);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "rules/language.h"
+#include "rules/subjects.h"
 #include "rules/symptoms.h"
 #include "json/json.h"
 
@@ -13,12 +14,14 @@
 
 static const char *const file_keys[] = {"version", "about", "when", "disable", "rules", NULL};
 static const char *const rule_keys[] = {
-    "id",      "scope",    "option",  "together", "when",         "set",     "set_per_rank",
-    "exclude", "defaults", "repair",  "severity", "notice",       "message", "fix",
-    "why",     "source",   "checked", "log",      "prevented_by", NULL};
+    "id",       "scope",  "option",       "together", "when",    "set",   "set_per_rank", "exclude",
+    "defaults", "repair", "severity",     "notice",   "message", "fix",   "why",          "source",
+    "checked",  "log",    "prevented_by", "stage",    "each",    "cases", "cite",         NULL};
+static const char *const case_keys[] = {"when", "severity",  "notice", "message",
+                                        "fix",  "text.NAME", NULL};
 static const char *const scopes[] = {"node-local", "must-agree", NULL};
 static const char *const severities[] = {"info", "warning", "error", NULL};
-static const char *const notices[] = {"step", "node", "request", NULL};
+static const char *const notices[] = {"step", "component", "node", "request", NULL};
 
 struct checker {
     struct fp_arena *arena;
@@ -28,6 +31,7 @@ struct checker {
     struct fp_strings *variables; /* collects those that are met, unless NULL */
     struct json_object *object;   /* with `key`, the place that an error names */
     const char *key;
+    struct json_object *cases; /* of the rule at hand */
 };
 
 #define FAIL(checker, ...)                                                                         \
@@ -75,6 +79,14 @@ static void fail_unknown_fact(const struct checker *checker, const char *name)
          fp_nearest_word(name, names.items));
 }
 
+static bool some_case_has(struct json_object *cases, const char *key)
+{
+    for (size_t i = 0; i < fp_item_count(cases); i++)
+        if (fp_rule_member(fp_item(cases, i), key))
+            return true;
+    return false;
+}
+
 /* Returns NULL on failure. */
 static const struct fp_fact *check_fact(const struct checker *checker, const char *name)
 {
@@ -83,10 +95,17 @@ static const struct fp_fact *check_fact(const struct checker *checker, const cha
         fail_unknown_fact(checker, name);
     else if (fact->flags & checker->refused & FP_FACT_PER_RANK)
         FAIL(checker, "\"%s\" has a value only in \"set_per_rank\"", name);
+    else if (fact->flags & checker->refused & FP_FACT_OF_SUBJECT)
+        FAIL(checker, "\"%s\" has a value only in a rule with \"each\"", name);
+    else if (fact->flags & checker->refused & FP_FACT_WORDING)
+        FAIL(checker, "\"%.80s\" has a value only in \"message\" and \"fix\"", name);
+    else if ((fact->flags & FP_FACT_WORDING) && !some_case_has(checker->cases, name))
+        FAIL(checker, "no case of this rule gives \"%.80s\"", name);
     else if (fact->flags & checker->refused)
         FAIL(checker, "a must-agree rule cannot depend on \"%s\", which differs between nodes",
              name);
-    else if (!fp_fact_is_family(fact) || check_variable(checker, name + strlen(fact->name)) == 0)
+    else if (!fp_fact_is_family(fact) || (fact->flags & FP_FACT_WORDING) ||
+             check_variable(checker, name + strlen(fact->name)) == 0)
         return fact;
     return NULL;
 }
@@ -197,6 +216,8 @@ static int check_texts(const struct checker *checker, struct json_object *rule)
         const char *const *words;
     } texts[] = {{"id", NULL},
                  {"scope", scopes},
+                 {"stage", fp_stage_names},
+                 {"each", fp_subject_names},
                  {"option", options},
                  {"notice", notices},
                  {"severity", severities},
@@ -208,7 +229,9 @@ static int check_texts(const struct checker *checker, struct json_object *rule)
         if (check_text(checker, rule, texts[i].key, texts[i].words) < 0)
             return -1;
     struct json_object *flag;
-    if (fp_json_get(checker->file, rule, "together", json_type_boolean, &flag, checker->err) < 0)
+    if (fp_json_get(checker->file, rule, "together", json_type_boolean, &flag, checker->err) < 0 ||
+        fp_json_get(checker->file, rule, "cite", json_type_boolean, &flag, checker->err) < 0 ||
+        fp_json_get(checker->file, rule, "cases", json_type_array, &flag, checker->err) < 0)
         return -1;
     struct fp_strings list = {0};
     if (fp_json_get_strings(checker->arena, checker->file, rule, "checked", &list, checker->err) <
@@ -230,6 +253,16 @@ static int check_completeness(const struct checker *outer, struct json_object *r
                     ID_MAX);
     if (!fp_is_set(fp_rule_text(rule, "why")))
         return FAIL(&checker, "rule %s needs a \"why\"", id);
+    if (fp_rule_acts(rule) &&
+        (fp_rule_stage(rule) != FP_STAGE_LAUNCH || fp_rule_member(rule, "each")))
+        return FAIL(&checker,
+                    "rule %s sets variables, so it can have no \"each\" and no other \"stage\" "
+                    "than \"launch\"",
+                    id);
+    if (fp_rule_stage(rule) == FP_STAGE_CODE)
+        return fp_rule_member(rule, "when")
+                   ? FAIL(&checker, "rule %s never runs: its \"stage\" is \"code\"", id)
+                   : 0;
     if (fp_rule_acts(rule) && !fp_rule_member(rule, "scope"))
         return FAIL(&checker,
                     "rule %s sets variables, so it needs a \"scope\": \"node-local\" or "
@@ -242,19 +275,51 @@ static int check_completeness(const struct checker *outer, struct json_object *r
     return 0;
 }
 
+/* Checks the member `key` of a rule or a case, if it is there. */
+static int check_wording(const struct checker *outer, struct json_object *owner, const char *key)
+{
+    struct checker checker = at(outer, owner, key);
+    const char *text = fp_rule_text(owner, key);
+    if (!fp_starts_with(key, "text.")) /* a text that quoted texts might never end */
+        checker.refused &= ~(unsigned)FP_FACT_WORDING;
+    return text ? check_template(&checker, text) : 0;
+}
+
+static int check_case(const struct checker *outer, struct json_object *item)
+{
+    if (!json_object_is_type(item, json_type_object))
+        return FAIL(outer, "each of \"cases\" stands in braces");
+    json_object_object_foreach (item, key, value) {
+        const char *const *words = fp_equal(key, "severity") ? severities
+                                   : fp_equal(key, "notice") ? notices
+                                                             : NULL;
+        struct checker place = at(outer, item, key);
+        if (!value || fp_equal(key, "when"))
+            continue;
+        if (!words && !fp_equal(key, "message") && !fp_equal(key, "fix") &&
+            !fp_starts_with(key, "text."))
+            return FAIL(&place, "a case has no \"%.80s\"; did you mean \"%s\"?", key,
+                        fp_nearest_word(key, case_keys));
+        if (check_text(outer, item, key, words) < 0 || check_wording(outer, item, key) < 0)
+            return -1;
+    }
+    return check_when(outer, item);
+}
+
 /* Checks whatever can name a fact or a variable. */
 static int check_logic(const struct checker *outer, struct json_object *rule)
 {
-    struct checker checker = *outer;
+    struct checker checker = at(outer, rule, "cases");
     if (!fp_rule_member(rule, "when") && !fp_rule_acts(rule))
         return 0;
-    static const char *const texts[] = {"message", "fix"};
-    for (size_t i = 0; i < FP_COUNT(texts); i++) {
-        struct checker place = at(outer, rule, texts[i]);
-        const char *text = fp_rule_text(rule, texts[i]);
-        if (text && check_template(&place, text) < 0)
+    checker.cases = fp_rule_member(rule, "cases");
+    if (fp_rule_member(rule, "each"))
+        checker.refused &= ~(unsigned)FP_FACT_OF_SUBJECT;
+    for (size_t i = 0; i < fp_item_count(checker.cases); i++)
+        if (check_case(&checker, fp_item(checker.cases, i)) < 0)
             return -1;
-    }
+    if (check_wording(&checker, rule, "message") < 0 || check_wording(&checker, rule, "fix") < 0)
+        return -1;
     if (fp_rule_must_agree(rule))
         checker.refused |= FP_FACT_LOCAL;
     static const char *const actions[] = {"set", "set_per_rank", "exclude", "defaults", "repair"};
@@ -298,7 +363,9 @@ static int check_rules(const struct checker *outer, struct json_object *rules,
 
 int fp_rules_check(struct fp_arena *arena, const struct fp_json_file *file, struct fp_error *err)
 {
-    struct checker checker = {arena, file, err, FP_FACT_PER_RANK, NULL, file->root, "rules"};
+    struct checker checker = {
+        arena, file,       err,     FP_FACT_PER_RANK | FP_FACT_OF_SUBJECT | FP_FACT_WORDING,
+        NULL,  file->root, "rules", NULL};
     struct json_object *version = NULL, *rules = NULL;
     if (fp_json_get(file, file->root, "version", json_type_int, &version, err) < 0)
         return -1;
@@ -320,7 +387,7 @@ int fp_rules_check(struct fp_arena *arena, const struct fp_json_file *file, stru
 void fp_rule_variables(struct fp_arena *arena, const struct fp_rule *rule,
                        struct fp_strings *variables)
 {
-    struct checker checker = {arena, rule->file, NULL, 0, variables, rule->json, "when"};
+    struct checker checker = {arena, rule->file, NULL, 0, variables, rule->json, "when", NULL};
     check_logic(&checker, rule->json);
     if (rule->file_when)
         check_conditions(&checker, rule->file_when);

@@ -23,6 +23,12 @@ function take(token) {
         rule = rule token
         if (depth == 3 && key[3] == "\"id\"" && previous == ":")
             id = token
+        if (depth == 3 && key[3] == "\"each\"" && previous == ":")
+            each = token
+        if (depth == 3 && key[3] == "\"stage\"" && previous == ":") {
+            stage = toupper(substr(token, 2, length(token) - 2))
+            gsub(/-/, "_", stage)
+        }
         if (depth == 3 && key[3] == "\"scope\"" && token == "\"must-agree\"")
             must_agree = 1
         if (depth >= 4 && key[3] == "\"when\"")
@@ -30,8 +36,9 @@ function take(token) {
     }
     if ((token == "}" || token == "]") && --depth == 2 && rule != "") {
         rows = rows "    {" id ", when_" files ", " literal(when) ",\n     " literal(rule)
-        rows = rows ", " (must_agree ? "true" : "false") "},\n"
-        rule = when = id = must_agree = ""
+        rows = rows ", " (must_agree ? "true" : "false") ", " (each ? each : "NULL")
+        rows = rows ", FP_STAGE_" (stage ? stage : "LAUNCH") "},\n"
+        rule = when = id = must_agree = each = stage = ""
     }
     if (depth == 0)
         print "static const char when_" files "[] = " literal(file_when == "" ? "{}" : file_when) ";"

@@ -6,15 +6,23 @@
 #include "launch/resolve.h"
 #include "rules/language.h"
 #include "rules/provider.h"
+#include "rules/subjects.h"
 #include "rules/variables.h"
 
 #include <json.h>
 #include <string.h>
 
+/* The card that each of the plan's findings is about, or NULL. */
+struct topics {
+    const struct fp_device **cards;
+    size_t count;
+};
+
 /* One rule at work. */
 struct run {
     struct fp_view *view;
     struct fp_plan *plan;
+    struct topics *topics;
     struct json_object *rule;
     bool asked;                /* it carries out an option that the job itself gave */
     struct fp_strings changes; /* for its notice */
@@ -208,16 +216,65 @@ static bool may_set_all(const struct run *run)
 
 static const char *sentence(const struct run *run, const char *key)
 {
-    const char *text = fp_rule_text(run->rule, key);
+    const char *text = fp_wording(run->view, key);
     return text ? fp_printable(run->view->arena, fp_expand(run->view, text).text) : NULL;
 }
 
 static enum fp_scope scope_of(const struct run *run)
 {
-    const char *notice = fp_rule_text(run->rule, "notice");
-    if (fp_equal(notice, "request") || run->view->facts->stack.kind == FP_PROGRAM_CONTAINER)
+    const char *notice = fp_wording(run->view, "notice");
+    /* The rules of a launch judge the host's libraries, which are not a container's. */
+    bool is_blind = run->view->facts->stack.kind == FP_PROGRAM_CONTAINER &&
+                    fp_rule_stage(run->rule) == FP_STAGE_LAUNCH;
+    if (fp_equal(notice, "request") || is_blind)
         return FP_ON_REQUEST;
+    if (fp_equal(notice, "component"))
+        return FP_ONCE_PER_COMPONENT;
     return fp_equal(notice, "node") ? FP_ONCE_PER_NODE : FP_ONCE_PER_STEP;
+}
+
+static struct fp_finding finding_of(const struct run *run)
+{
+    struct json_object *cite = fp_rule_member(run->rule, "cite");
+    run->view->rule = run->rule;
+    return (struct fp_finding){
+        .id = fp_rule_text(run->rule, "id"),
+        .severity = fp_severity_named(fp_wording(run->view, "severity")),
+        .message = sentence(run, "message"),
+        .fix = sentence(run, "fix"),
+        .source = !cite || json_object_get_boolean(cite) ? fp_rule_text(run->rule, "source") : NULL,
+        .scope = scope_of(run),
+    };
+}
+
+/* What neighbouring rules find on one card stays together. */
+static void add_by_card(const struct run *run, struct fp_finding finding)
+{
+    struct fp_plan *plan = run->plan;
+    struct topics *topics = run->topics;
+    const struct fp_device *card = run->view->subject.card;
+    size_t at = plan->finding_count;
+    fp_plan_add_finding(plan, finding);
+    if (!card || at == plan->finding_count)
+        return;
+    while (topics->count <= at)
+        *FP_APPEND(plan->arena, topics->cards, topics->count) = NULL;
+    for (; at && topics->cards[at - 1] && topics->cards[at - 1] > card; at--) {
+        plan->findings[at] = plan->findings[at - 1];
+        topics->cards[at] = topics->cards[at - 1];
+    }
+    plan->findings[at] = finding;
+    topics->cards[at] = card;
+}
+
+static void report_on_each(const struct run *run, const char *each)
+{
+    struct fp_subjects subjects = fp_subjects_of(run->view, each);
+    for (size_t i = 0; i < subjects.count; i++) {
+        run->view->subject = subjects.items[i];
+        if (fp_conditions_hold(run->view, fp_rule_member(run->rule, "when")))
+            add_by_card(run, finding_of(run));
+    }
 }
 
 /* Adds to a finding what became of the rule's changes. Returns false if there is nothing to tell:
@@ -250,6 +307,11 @@ static void run_rule(void *context, struct json_object *rule)
     struct run run = *(struct run *)context;
     struct fp_view *view = run.view;
     run.rule = rule;
+    const char *each = fp_rule_text(rule, "each");
+    if (each) {
+        report_on_each(&run, each);
+        return;
+    }
     const char *option = fp_rule_text(rule, "option");
     run.asked = option && job_gave_option(&view->facts->options, option);
     bool together = option || json_object_get_boolean(fp_rule_member(rule, "together"));
@@ -257,9 +319,7 @@ static void run_rule(void *context, struct json_object *rule)
         return;
 
     /* Worded first, so that it quotes the values that were found. */
-    struct fp_finding finding = {fp_rule_text(rule, "id"),     fp_rule_severity(rule),
-                                 sentence(&run, "message"),    sentence(&run, "fix"),
-                                 fp_rule_text(rule, "source"), scope_of(&run)};
+    struct fp_finding finding = finding_of(&run);
     act(&run, "repair", repair);
     act(&run, "set", set);
     act(&run, "exclude", exclude);
@@ -267,23 +327,51 @@ static void run_rule(void *context, struct json_object *rule)
         for (view->rank = 0; view->rank < run.plan->rank_count; view->rank++)
             act(&run, "set_per_rank", set_for_rank);
     if (finding.message && (!fp_rule_acts(rule) || add_outcome(&run, &finding)))
-        fp_plan_report(run.plan, finding);
+        fp_plan_add_finding(run.plan, finding);
 }
 
-static bool test_conditions(void *context, struct json_object *when, bool must_agree)
+static bool glance_at_conditions(void *context, const char *when, bool must_agree, const char *each)
+{
+    struct fp_view *view = ((struct run *)context)->view;
+    struct fp_subjects subjects = fp_subjects_of(view, each);
+    view->must_agree = must_agree;
+    for (size_t i = 0; i < subjects.count; i++) {
+        view->subject = subjects.items[i];
+        if (fp_conditions_may_hold(view, when))
+            return true;
+    }
+    return false;
+}
+
+static bool test_conditions(void *context, struct json_object *when, bool must_agree,
+                            const char *each)
 {
     struct fp_view *view = ((struct run *)context)->view;
     view->must_agree = must_agree;
-    return fp_conditions_hold(view, when);
+    return each || fp_conditions_hold(view, when); /* report_on_each tests every subject */
+}
+
+/* Returns the settings that the rules make. */
+static struct fp_settings run_stage(const struct fp_facts *facts, enum fp_stage stage,
+                                    struct fp_plan *plan)
+{
+    struct fp_view view = {.arena = plan->arena, .facts = facts, .plan = plan};
+    struct run run = {.view = &view, .plan = plan, .topics = &(struct topics){0}};
+    fp_rules_visit(
+        facts->site.rules ? facts->site.rules : fp_rules_new(plan->arena), stage, plan->arena,
+        &(struct fp_rule_visitor){glance_at_conditions, test_conditions, run_rule, &run});
+    return view.made;
+}
+
+void fp_rules_report(const struct fp_facts *facts, enum fp_stage stage, struct fp_plan *plan)
+{
+    run_stage(facts, stage, plan);
 }
 
 void fp_rules_apply(const struct fp_facts *facts, struct fp_plan *plan)
 {
-    struct fp_view view = {.arena = plan->arena, .facts = facts, .plan = plan};
-    struct run run = {.view = &view, .plan = plan};
-    fp_rules_visit(facts->site.rules ? facts->site.rules : fp_rules_new(plan->arena), plan->arena,
-                   &(struct fp_rule_visitor){test_conditions, run_rule, &run});
+    struct fp_settings made = run_stage(facts, FP_STAGE_LAUNCH, plan);
     /* The daemons run on only some of the job's nodes, and a change there alone would split it. */
-    for (size_t i = 0; i < view.made.count && !is_daemons(&view); i++)
-        fp_settings_put(plan->arena, &plan->env, view.made.items[i]);
+    for (size_t i = 0; i < made.count && facts->job.kind != FP_STEP_DAEMONS; i++)
+        fp_settings_put(plan->arena, &plan->env, made.items[i]);
 }

@@ -56,12 +56,10 @@ bool fp_is_range(const struct fp_fact *fact, const char *pattern)
     return (fact->flags & FP_FACT_NUMERIC) || pattern[0] == '<' || pattern[0] == '>';
 }
 
-static bool matches(const struct fp_view *view, const struct fp_fact *fact,
-                    const struct fp_strings *values, struct json_object *pattern)
+static bool matches_text(const struct fp_view *view, const struct fp_fact *fact,
+                         const struct fp_strings *values, const char *pattern)
 {
-    if (json_object_is_type(pattern, json_type_boolean))
-        return !json_object_get_boolean(pattern) == !values->count;
-    struct fp_expansion wanted = fp_expand(view, json_object_get_string(pattern));
+    struct fp_expansion wanted = fp_expand(view, pattern);
     if (wanted.incomplete)
         return false;
     if (fact->flags & FP_FACT_SELECTION)
@@ -73,6 +71,14 @@ static bool matches(const struct fp_view *view, const struct fp_fact *fact,
                 : fnmatch(wanted.text, values->items[i], FNM_CASEFOLD) == 0)
             return true;
     return false;
+}
+
+static bool matches(const struct fp_view *view, const struct fp_fact *fact,
+                    const struct fp_strings *values, struct json_object *pattern)
+{
+    if (json_object_is_type(pattern, json_type_boolean))
+        return !json_object_get_boolean(pattern) == !values->count;
+    return matches_text(view, fact, values, json_object_get_string(pattern));
 }
 
 static bool fact_holds(const struct fp_view *view, const char *name, struct json_object *patterns)
@@ -113,4 +119,30 @@ bool fp_conditions_hold(const struct fp_view *view, struct json_object *when)
         if (!condition_holds(view, key, value))
             return false;
     return true;
+}
+
+bool fp_conditions_may_hold(const struct fp_view *view, const char *when)
+{
+    const char *start = when + strlen("{\""), *end = strchr(start, '"');
+    const char *value = end + strlen("\":");
+    size_t length = *value == '"' ? strcspn(value + 1, "\"\\") : 0;
+    bool is_text = *value == '"' && value[1 + length] == '"';
+    if (!is_text && *value != 't' && *value != 'f')
+        return true;
+    const char *name = fp_strndup(view->arena, start, (size_t)(end - start));
+    const struct fp_fact *fact = fp_fact_find(name);
+    struct fp_strings values = fp_fact_read(view, fact, name);
+    return is_text ? matches_text(view, fact, &values, fp_strndup(view->arena, value + 1, length))
+                   : (*value == 't') == (values.count > 0);
+}
+
+const char *fp_wording(const struct fp_view *view, const char *key)
+{
+    struct json_object *cases = fp_rule_member(view->rule, "cases");
+    for (size_t i = 0; i < fp_item_count(cases); i++) {
+        const char *text = fp_rule_text(fp_item(cases, i), key);
+        if (text && fp_conditions_hold(view, fp_rule_member(fp_item(cases, i), "when")))
+            return text;
+    }
+    return fp_rule_text(view->rule, key);
 }

@@ -29,4 +29,12 @@ bool fp_is_range(const struct fp_fact *fact, const char *pattern);
 /* Whether every condition in the object `when` holds. NULL has none. */
 bool fp_conditions_hold(const struct fp_view *view, struct json_object *when);
 
+/* False if the first condition in `when`, a JSON text without spaces, is a simple one that fails.
+ * Most rules end there, and a launch need not parse them. */
+bool fp_conditions_may_hold(const struct fp_view *view, const char *when);
+
+/* The member `key` of view->rule: that of its first case which has one and holds, or else its own.
+ * NULL if there is none. */
+const char *fp_wording(const struct fp_view *view, const char *key);
+
 #endif

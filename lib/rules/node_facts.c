@@ -44,6 +44,11 @@ static void read_active_fabric(struct fp_reading *reading)
     fp_give(reading, fp_fabric_names[rails_of(reading->view).fabric]);
 }
 
+static void read_installed_fabric(struct fp_reading *reading)
+{
+    fp_give(reading, fp_fabric_names[node_of(reading)->installed]);
+}
+
 static void read_contested(struct fp_reading *reading)
 {
     fp_give_flag(reading, rails_of(reading->view).contested);
@@ -370,6 +375,8 @@ const struct fp_fact fp_node_facts[] = {
      "the compute rails' fabric; for a must-agree rule or without rails, the one installed",
      fp_fabric_names},
     {"fabric.active", read_active_fabric, FP_FACT_LOCAL, "the one whose active ports carry jobs",
+     fp_fabric_names},
+    {"fabric.installed", read_installed_fabric, 0, "the best one, whatever its ports' state",
      fp_fabric_names},
     {"fabric.all", read_all_fabrics, 0, "every fabric installed", fp_fabric_names},
     {"fabric.contested", read_contested, 0,

@@ -10,6 +10,16 @@ struct fp_json_file;
 struct fp_rules;
 struct json_object;
 
+/* When a rule runs. Only those of the launch can set variables. */
+enum fp_stage {
+    FP_STAGE_LAUNCH,
+    FP_STAGE_MPI_TYPE,
+    FP_STAGE_KEYS,
+    FP_STAGE_PLACEMENT,
+    FP_STAGE_DOCTOR,
+    FP_STAGE_CODE, /* never: the entry stands for a finding that C code makes */
+};
+
 struct fp_rule {
     const char *id;
     const char *origin; /* "built-in", or the site's file */
@@ -37,6 +47,13 @@ const struct fp_rule *fp_rules_list(struct fp_rules *rules, size_t *count);
 /* Adds the settings and findings of facts->site.rules to `plan`, which already holds the keys,
  * the site's variables and the placement. */
 void fp_rules_apply(const struct fp_facts *facts, struct fp_plan *plan);
+
+/* Adds the findings of the rules of `stage`, which see what `plan` holds so far. */
+void fp_rules_report(const struct fp_facts *facts, enum fp_stage stage, struct fp_plan *plan);
+
+/* Keeps out of `plan` the findings of C code that the site has disabled or replaced. `rules` may be
+ * NULL. */
+void fp_rules_mute(const struct fp_rules *rules, struct fp_plan *plan);
 
 /* Whether any rule reads or sets the variable. */
 bool fp_rules_use_variable(struct fp_rules *rules, const char *name);

@@ -13,7 +13,8 @@ struct change {
     const char *id;
     const struct fp_json_file *file;
     struct json_object *json; /* NULL disables the rule */
-    bool of_builtin;
+    bool of_builtin;          /* it stands in the place of a built-in rule of its stage */
+    bool mutes;               /* C code must no longer report the id */
 };
 
 struct fp_rules {
@@ -25,6 +26,9 @@ struct fp_rules {
     size_t list_count;
     struct fp_strings variables;
 };
+
+const char *const fp_stage_names[] = {"launch", "mpi-type", "keys", "placement",
+                                      "doctor", "code",     NULL};
 
 struct json_object *fp_rule_member(struct json_object *rule, const char *key)
 {
@@ -49,9 +53,17 @@ struct json_object *fp_item(struct json_object *items, size_t index)
                                                        : items;
 }
 
-enum fp_severity fp_rule_severity(struct json_object *rule)
+enum fp_stage fp_rule_stage(struct json_object *rule)
 {
-    const char *name = fp_rule_text(rule, "severity");
+    const char *name = fp_rule_text(rule, "stage");
+    for (enum fp_stage stage = 0; name && fp_stage_names[stage]; stage++)
+        if (fp_equal(name, fp_stage_names[stage]))
+            return stage;
+    return FP_STAGE_LAUNCH;
+}
+
+enum fp_severity fp_severity_named(const char *name)
+{
     return fp_equal(name, "error") ? FP_ERROR : fp_equal(name, "info") ? FP_INFO : FP_WARNING;
 }
 
@@ -93,12 +105,12 @@ static struct change *find_change(const struct fp_rules *rules, const char *id)
     return place ? &rules->changes[json_object_get_int(place)] : NULL;
 }
 
-static bool is_builtin(const char *id)
+static const struct fp_builtin_rule *find_builtin(const char *id)
 {
     for (size_t i = 0; i < fp_builtin_rule_count; i++)
         if (strcmp(fp_builtin_rules[i].id, id) == 0)
-            return true;
-    return false;
+            return &fp_builtin_rules[i];
+    return NULL;
 }
 
 static void change_rule(struct fp_rules *rules, const char *id, const struct fp_json_file *file,
@@ -111,7 +123,10 @@ static void change_rule(struct fp_rules *rules, const char *id, const struct fp_
         json_object_object_add(rules->index, id, json_object_new_int((int)rules->change_count));
         change = FP_APPEND(rules->arena, rules->changes, rules->change_count);
     }
-    *change = (struct change){id, file, json, is_builtin(id)};
+    const struct fp_builtin_rule *builtin = find_builtin(id);
+    bool in_place = builtin && json && builtin->stage == fp_rule_stage(json);
+    *change = (struct change){id, file, json, in_place,
+                              builtin && builtin->stage == FP_STAGE_CODE && !in_place};
 }
 
 static int fail_unknown_id(const struct fp_rules *rules, const struct fp_json_file *file,
@@ -135,7 +150,7 @@ int fp_rules_add(struct fp_rules *rules, const struct fp_json_file *file, struct
         fp_json_get_strings(rules->arena, file, file->root, "disable", &disabled, err) < 0)
         return -1;
     for (size_t i = 0; i < disabled.count; i++)
-        if (!is_builtin(disabled.items[i]) && !find_change(rules, disabled.items[i]))
+        if (!find_builtin(disabled.items[i]) && !find_change(rules, disabled.items[i]))
             return fail_unknown_id(rules, file, disabled.items[i], err);
 
     struct fp_json_file *kept = fp_alloc(rules->arena, 1, sizeof *kept);
@@ -151,47 +166,62 @@ int fp_rules_add(struct fp_rules *rules, const struct fp_json_file *file, struct
     return 0;
 }
 
+void fp_rules_mute(const struct fp_rules *rules, struct fp_plan *plan)
+{
+    for (size_t i = 0; rules && i < rules->change_count; i++)
+        if (rules->changes[i].mutes)
+            fp_plan_mute(plan, rules->changes[i].id);
+}
+
 static void visit_site_rule(const struct change *change, const struct fp_rule_visitor *visitor)
 {
     struct json_object *when = fp_rule_member(change->json, "when");
+    struct json_object *file_when = fp_rule_member(change->file->root, "when");
     if (!when && !fp_rule_acts(change->json))
         return;
     bool must_agree = fp_rule_must_agree(change->json);
-    if (visitor->test(visitor->context, fp_rule_member(change->file->root, "when"), must_agree) &&
-        visitor->test(visitor->context, when, must_agree))
+    if (visitor->test(visitor->context, file_when, must_agree, NULL) &&
+        visitor->test(visitor->context, when, must_agree, fp_rule_text(change->json, "each")))
         visitor->run(visitor->context, change->json);
 }
 
 /* Freed at once, so that the next parse reuses the memory instead of touching new pages. */
-static bool test_text(const struct fp_rule_visitor *visitor, const char *text, bool must_agree)
+static bool test_text(const struct fp_rule_visitor *visitor, const char *text, bool must_agree,
+                      const char *each)
 {
+    if (fp_equal(text, "{}"))
+        return true;
+    if (!visitor->glance(visitor->context, text, must_agree, each))
+        return false;
     struct json_object *when = json_tokener_parse(text);
-    bool holds = when && visitor->test(visitor->context, when, must_agree);
+    bool holds = when && visitor->test(visitor->context, when, must_agree, each);
     json_object_put(when);
     return holds;
 }
 
-void fp_rules_visit(struct fp_rules *rules, struct fp_arena *arena,
+void fp_rules_visit(struct fp_rules *rules, enum fp_stage stage, struct fp_arena *arena,
                     const struct fp_rule_visitor *visitor)
 {
     for (size_t i = 0; i < rules->change_count; i++)
-        if (!rules->changes[i].of_builtin)
+        if (!rules->changes[i].of_builtin && fp_rule_stage(rules->changes[i].json) == stage)
             visit_site_rule(&rules->changes[i], visitor);
 
     const char *file_when = NULL;
     bool file_applies = false;
     for (size_t i = 0; i < fp_builtin_rule_count; i++) {
         const struct fp_builtin_rule *rule = &fp_builtin_rules[i];
+        if (rule->stage != stage)
+            continue;
         const struct change *change = find_change(rules, rule->id);
-        if (change)
+        if (change && change->of_builtin)
             visit_site_rule(change, visitor);
         if (change || !rule->when)
             continue;
         if (rule->file_when != file_when) {
             file_when = rule->file_when;
-            file_applies = test_text(visitor, file_when, true);
+            file_applies = test_text(visitor, file_when, true, NULL);
         }
-        if (file_applies && test_text(visitor, rule->when, rule->must_agree))
+        if (file_applies && test_text(visitor, rule->when, rule->must_agree, rule->each))
             visitor->run(visitor->context, keep(arena, json_tokener_parse(rule->text)));
     }
 }
@@ -207,7 +237,7 @@ static void list_rule(struct fp_rules *rules, const struct fp_json_file *file,
         .origin = file->name,
         .why = fp_rule_text(json, "why"),
         .source = fp_rule_text(json, "source"),
-        .severity = fp_rule_severity(json),
+        .severity = fp_severity_named(fp_rule_text(json, "severity")),
         .message = fp_rule_text(json, "message"),
         .fix = fp_rule_text(json, "fix"),
         .log = fp_rule_member(json, "log"),
@@ -240,10 +270,10 @@ const struct fp_rule *fp_rules_list(struct fp_rules *rules, size_t *count)
                 list_change(rules, &rules->changes[i]);
         for (size_t i = 0; i < fp_builtin_rule_count; i++) {
             const struct change *change = find_change(rules, fp_builtin_rules[i].id);
-            if (change)
-                list_change(rules, change);
-            else
+            if (!change)
                 list_builtin(rules, &fp_builtin_rules[i]);
+            else if (change->of_builtin)
+                list_change(rules, change);
         }
     }
     *count = rules->list_count;

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static const struct fp_fact *const tables[] = {fp_job_facts, fp_node_facts};
+static const struct fp_fact *const tables[] = {fp_job_facts, fp_node_facts, fp_plan_facts,
+                                               fp_subject_facts};
 
 bool fp_fact_is_family(const struct fp_fact *fact)
 {
@@ -50,6 +51,12 @@ void fp_give(struct fp_reading *reading, const char *text)
 void fp_give_number(struct fp_reading *reading, unsigned long long number)
 {
     fp_give(reading, fp_format(reading->view->arena, "%llu", number));
+}
+
+void fp_give_known(struct fp_reading *reading, long long number)
+{
+    if (number >= 0)
+        fp_give_number(reading, (unsigned long long)number);
 }
 
 void fp_give_flag(struct fp_reading *reading, bool flag)

@@ -62,7 +62,7 @@ EOF
 @test "the manual names only rules that exist, and its example is valid" {
     local manual=$FP_CHECKOUT/docs/rules.md id
     # shellcheck disable=SC2016 # Markdown
-    write_site < <(sed -n '/^```json/,/^```$/{/^```/!p}' "$manual")
+    write_site < <(sed -n '/^```json$/,/^```$/{/^```/!p}' "$manual")
     run fabprep rules "${site[@]}"
     assert_success
     # shellcheck disable=SC2016

@@ -10,6 +10,7 @@
 #include "gather/topology/serialize.h"
 #include "gather/topology/topology.h"
 #include "place/place.h"
+#include "rules/rules.h"
 #include "show/picture.h"
 
 #include <string.h>
@@ -122,6 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct fp_plan *plan = fp_plan_new(arena, &facts.options, (size_t)facts.job.ranks);
     fp_place_step(&facts, plan);
+    fp_rules_report(&facts, FP_STAGE_PLACEMENT, plan);
     require_disjoint(plan);
     draw(arena, &facts, plan);
     fp_arena_free(arena);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "gather/topology/topology.h"
 #include "place/place.h"
+#include "rules/rules.h"
 
 #include <string.h>
 
@@ -106,6 +107,7 @@ static struct fp_plan *plan_of(const struct fp_facts *facts)
 {
     struct fp_plan *plan = fp_plan_new(arena, &facts->options, (size_t)facts->job.ranks);
     fp_place_step(facts, plan);
+    fp_rules_report(facts, FP_STAGE_PLACEMENT, plan);
     ck_assert_ptr_nonnull(plan->placement);
     return plan;
 }

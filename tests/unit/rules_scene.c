@@ -1,7 +1,9 @@
 #include "rules_scene.h"
 
 #include "base/text.h"
+#include "decide/mpi_type.h"
 #include "facts/rails.h"
+#include "rules/store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +66,12 @@ static bool card_word(struct fp_arena *arena, struct fp_node *node, const char *
     else if (fp_equal(key, "ip"))
         card->netdev = card->ports->netdev =
             add_netdev(arena, node, value, FP_NETDEV_PHYSICAL)->name;
+    else if (fp_equal(key, "unaddressed"))
+        card->unaddressed = true;
+    else if (fp_equal(key, "renamed"))
+        card->unit = -1;
+    else if (fp_equal(key, "taken"))
+        card->free_contexts = 0;
     else
         return false;
     return true;
@@ -195,14 +203,88 @@ static bool variable_word(struct fp_arena *arena, struct fp_facts *facts, const 
     return false;
 }
 
-static void start_plan(struct fp_arena *arena, struct scene *scene, bool near)
+static void add_client(struct fp_arena *arena, struct fp_facts *facts, struct fp_strings traits)
 {
+    struct fp_submission *submission = &facts->submission;
+    *FP_APPEND(arena, submission->clients, submission->client_count) =
+        (struct fp_pmi_client){"/app", facts->stack.mpi, facts->stack.libmpi.version, traits};
+    *FP_APPEND(arena, submission->line.components, submission->line.component_count) =
+        (struct fp_srun_component){0};
+}
+
+static bool srun_word(struct fp_arena *arena, struct fp_facts *facts, const char *key,
+                      const char *value)
+{
+    if (fp_equal(key, "offers")) {
+        facts->submission.by = FP_BY_SRUN;
+        facts->submission.available =
+            (struct fp_mpi_types){.known = true, .types = fp_split(arena, value, ",")};
+        add_client(arena, facts, facts->stack.traits);
+    } else if (fp_equal(key, "second"))
+        add_client(arena, facts, fp_split(arena, value, ","));
+    else if (fp_equal(key, "farm"))
+        facts->submission.farm = "app";
+    else
+        return false;
+    return true;
+}
+
+static bool placement_word(struct scene *scene, const char *key, char *value)
+{
+    struct fp_placed *placed = &scene->plan->placed;
+    if (fp_equal(key, "misfit"))
+        placed->misfit = "too few cores";
+    else if (fp_equal(key, "located"))
+        *placed = (struct fp_placed){.located = true, .gpu_refusal = "the node has no GPU"};
+    else if (fp_equal(key, "bound"))
+        scene->plan->ranks->cpus = "0";
+    else if (fp_equal(key, "l3-misfit"))
+        scene->facts.layout.correction_fault = "too many cores";
+    else if (fp_equal(key, "threads")) {
+        placed->threads = number(strsep(&value, ":"));
+        placed->least_cpus = number(value);
+    } else if (fp_equal(key, "mask")) {
+        placed->mask.cpus = number(strsep(&value, ":"));
+        placed->mask.cores = number(strsep(&value, ":"));
+        placed->mask.domains = number(value);
+        placed->mask.cpuset_cores = 8;
+    } else
+        return false;
+    return true;
+}
+
+/* A word that needs the plan. */
+static void late_word(struct fp_arena *arena, struct scene *scene, const char *word)
+{
+    char *value = fp_strdup(arena, word);
+    const char *key = strsep(&value, "=");
+    if (fp_equal(key, "stage"))
+        scene->stage = index_of(fp_stage_names, value);
+    else if (fp_equal(key, "bad-key"))
+        fp_env_set(arena, &scene->plan->malformed_keys, value, "bad");
+    else if (fp_equal(key, "keyed"))
+        scene->plan->env.items->rule = "key";
+    else if (fp_equal(key, "off"))
+        scene->facts.doctor.found_off = true;
+    else if (fp_equal(key, "program"))
+        scene->facts.stack.kind = FP_PROGRAM_MISSING;
+    else if (!fp_equal(key, "near") && !fp_equal(key, "no-ethernet") &&
+             !placement_word(scene, key, value) && !srun_word(arena, &scene->facts, key, value)) {
+        (void)fprintf(stderr, "a scene has no word \"%s\"\n", word);
+        abort();
+    }
+}
+
+static void start_plan(struct fp_arena *arena, struct scene *scene, const struct fp_strings *words)
+{
+    bool near = fp_strings_has(words, "near");
     struct fp_facts *facts = &scene->facts;
     facts->job.total_ranks = facts->job.nodes * facts->job.most_ranks;
     scene->plan = fp_plan_new(arena, &facts->options, (size_t)facts->job.ranks);
     for (size_t i = 0; near && i < scene->plan->rank_count; i++)
         scene->plan->ranks[i].nic = facts->node.devices[i % facts->node.device_count].pci;
-    add_card(arena, &facts->node, fp_strdup(arena, "ethernet:eth0"));
+    if (!fp_strings_has(words, "no-ethernet"))
+        add_card(arena, &facts->node, fp_strdup(arena, "ethernet:eth0"));
     fp_node_settle(&facts->node, facts->site.cards);
     for (size_t i = 0; i < facts->site.env.count; i++)
         fp_settings_put(arena, &scene->plan->env,
@@ -227,21 +309,20 @@ struct scene *scene_new(struct fp_arena *arena, const char *words)
     facts->stack = (struct fp_stack){.kind = FP_PROGRAM_OPAQUE, .program = "/app"};
     facts->site.rules = fp_rules_new(arena);
     add_netdev(arena, &facts->node, "eth0", FP_NETDEV_PHYSICAL);
-    struct fp_strings list = fp_split(arena, words, " ");
+    struct fp_strings list = fp_split(arena, words, " "), late = {0};
     for (size_t i = 0; i < list.count; i++) {
         char *value = fp_strdup(arena, list.items[i]);
         const char *key = strsep(&value, "=");
-        if (!fp_equal(key, "near") && !variable_word(arena, facts, key, value) &&
-            !node_word(arena, facts, key, value) && !job_word(arena, facts, key, value) &&
-            !stack_word(arena, &facts->stack, key, value)) {
-            (void)fprintf(stderr, "a scene has no word \"%s\"\n", list.items[i]);
-            abort();
-        }
+        if (!variable_word(arena, facts, key, value) && !node_word(arena, facts, key, value) &&
+            !job_word(arena, facts, key, value) && !stack_word(arena, &facts->stack, key, value))
+            fp_strings_add(arena, &late, list.items[i]);
     }
     fp_job_add_options(arena, &facts->job, fp_env_get(&facts->job.env, FP_OPTIONS_VARIABLE));
     if (fp_facts_settle_options(facts, NULL) < 0)
         abort();
-    start_plan(arena, scene, fp_strings_has(&list, "near"));
+    start_plan(arena, scene, &list);
+    for (size_t i = 0; i < late.count; i++)
+        late_word(arena, scene, late.items[i]);
     return scene;
 }
 
@@ -269,7 +350,12 @@ const char *scene_outcome(struct scene *scene)
     struct fp_plan *plan = scene->plan;
     struct fp_arena *arena = plan->arena;
     struct fp_strings words = {0};
-    fp_rules_apply(&scene->facts, plan);
+    if (scene->facts.submission.by)
+        fp_plan_mpi_type(&scene->facts, plan);
+    else if (scene->stage == FP_STAGE_LAUNCH)
+        fp_rules_apply(&scene->facts, plan);
+    else
+        fp_rules_report(&scene->facts, scene->stage, plan);
     add_settings(arena, &words, "", &plan->env);
     for (size_t i = 0; i < plan->rank_count && i < 2; i++)
         add_settings(arena, &words, i ? "1:" : "0:", &plan->ranks[i].env);

@@ -7,7 +7,11 @@
  *   memlock=SOFT:HARD  options=TEXT  site-options=TEXT  site-has=TRAIT  near
  *   mpi=NAME[:VERSION]  libfabric=VERSION  ucx=VERSION  pmix=VERSION  has=TRAIT,...  container
  *   launcher=MPI  path-launcher=MPI  missing=NAME  shadow=NAME[:older]  libpmi2
- *   $NAME=VALUE, and in place of the dollar: site: cli: file: system:
+ *   stage=NAME, and what is decided by then:
+ *     bad-key=VARIABLE  keyed  misfit  located  threads=N:CPUS  mask=CPUS:CORES:NUMA  bound
+ * l3-misfit offers=TYPE,...  farm  second=TRAIT (a component)  off  program=missing after a card:
+ * unaddressed  renamed  taken;  no-ethernet $NAME=VALUE, and in place of the dollar: site: cli:
+ * file: system:
  *
  * Without words it is an unknown program with two ranks on each of two Ethernet nodes. */
 #ifndef FABPREP_TEST_RULES_SCENE_H
@@ -18,6 +22,7 @@
 struct scene {
     struct fp_facts facts;
     struct fp_plan *plan;
+    enum fp_stage stage;
 };
 
 /* Aborts on a word that it does not know. */
