@@ -7,7 +7,8 @@
 #include <string.h>
 
 #define CARDS_MAX 64
-#define RAIL_CARDS_LEAST 4 /* no node has as many RoCE cards for management alone */
+#define RAIL_CARDS_LEAST 4      /* no node has as many RoCE cards for management alone */
+#define SLOW_RAIL_CARDS_LEAST 8 /* nor as many slow ones for storage */
 #define BRIDGE_FUNCTIONS 4
 
 /* A place in a walk over all ports. A card that shows no ports counts as one. */
@@ -163,16 +164,18 @@ static void survey(struct fp_rails *rails)
     rails->contested = mlx;
 }
 
-/* RoCE is mostly a management port, unless its cards far outnumber the InfiniBand ones, or are
- * both more and faster. */
+/* RoCE mostly serves management or storage, unless its cards are both more and faster than the
+ * InfiniBand ones, or far outnumber them. */
 static void weigh_verbs(struct fp_rails *rails)
 {
     struct fp_port_group roce = rails->best[FP_FABRIC_ROCE], ib = rails->best[FP_FABRIC_INFINIBAND];
     int roce_cards = count_cards(rails, FP_FABRIC_ROCE, NULL);
     int ib_cards = count_cards(rails, FP_FABRIC_INFINIBAND, NULL);
     bool many = roce_cards >= RAIL_CARDS_LEAST && roce_cards >= 2 * ib_cards;
-    bool roce_leads = roce.cards > ib.cards && (!ib.cards || roce.gbps > ib.gbps ||
-                                                (many && roce.cards >= RAIL_CARDS_LEAST - 1));
+    bool far_more =
+        many && roce.cards >= RAIL_CARDS_LEAST - 1 &&
+        (roce_cards >= SLOW_RAIL_CARDS_LEAST || roce_cards * roce.gbps >= ib.cards * ib.gbps);
+    bool roce_leads = roce.cards > ib.cards && (!ib.cards || roce.gbps > ib.gbps || far_more);
     rails->verbs = roce_leads ? FP_FABRIC_ROCE : ib.cards ? FP_FABRIC_INFINIBAND : FP_FABRIC_NONE;
     if (is_verbs(rails->fabric))
         rails->fabric = rails->verbs;

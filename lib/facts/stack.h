@@ -80,7 +80,7 @@ struct fp_stack {
     struct fp_env batch_exports; /* what the batch script will export itself */
 
     /* Task prologs and wrappers set their variables after fabprep. */
-    struct fp_strings script_variables; /* the lists of Open MPI that they name, and FI_PROVIDER */
+    struct fp_strings script_variables; /* the lists of Open MPI and libfabric that they name */
     struct fp_env script_settings;      /* the pml, mtl and btl that they give Open MPI */
     const char *unseen;                 /* one that may set any variable, or NULL */
 

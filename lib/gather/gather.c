@@ -9,6 +9,8 @@
 #include "gather/stack/stack.h"
 #include "gather/topology/topology.h"
 
+#include <string.h>
+
 /* Only the command's program tells these kinds of step from the others. */
 static void settle_kind(struct fp_arena *arena, struct fp_facts *facts)
 {
@@ -24,6 +26,9 @@ static void settle_kind(struct fp_arena *arena, struct fp_facts *facts)
 static bool may_set_unasked(const struct fp_facts *facts)
 {
     const struct fp_options *options = &facts->options;
+    const char *provider = fp_env_get(&facts->job.env, "OMPI_MCA_opal_common_ofi_provider_include");
+    if (provider && strcasestr(provider, "lnx"))
+        return true;
     return facts->site.env.count || facts->site.rule_texts.count || *options->provider ||
            options->nic_near || options->lnx == FP_LNX_ON ||
            facts->node.installed > FP_FABRIC_INFINIBAND;

@@ -74,13 +74,33 @@ static bool has_only_old_name(struct fp_arena *arena, const char *include)
     return old;
 }
 
-static bool rules_bring_about_lnx(const struct fp_view *view)
+static bool rules_rename_lnx(const struct fp_view *view)
+{
+    return has_only_old_name(view->arena, fp_value_before_rules(view, FP_PROVIDER_INCLUDE));
+}
+
+static bool rules_select_lnx(const struct fp_view *view)
 {
     const struct fp_options *options = &view->facts->options;
     return options->lnx == FP_LNX_ON || fp_provider_option_is_lnx(options) ||
-           !fp_is_set(fp_value_before_rules(view, FP_LNX_LINKS)) ||
            !fp_equal(fp_value_before_rules(view, FP_ADDRESS_VECTOR), "table") ||
-           has_only_old_name(view->arena, fp_value_before_rules(view, FP_PROVIDER_INCLUDE));
+           rules_rename_lnx(view);
+}
+
+static bool rules_bring_about_lnx(const struct fp_view *view)
+{
+    return rules_select_lnx(view) || !fp_is_set(fp_value_before_rules(view, FP_LNX_LINKS));
+}
+
+/* A task prolog or a wrapper runs after the plan is applied, and its links are the ones used. */
+static bool script_may_spoil_links(const struct fp_view *view)
+{
+    const struct fp_stack *stack = &view->facts->stack;
+    if (!fp_version_matches(stack->libfabric.version, ">=2.2"))
+        return false;
+    if (fp_strings_has(&stack->script_variables, FP_LNX_LINKS))
+        return rules_select_lnx(view);
+    return fp_strings_has(&stack->traits, "unseen-script") && rules_rename_lnx(view);
 }
 
 static bool are_safe(const struct fp_view *view, const char *linked)
@@ -107,6 +127,8 @@ enum fp_links fp_judge_links(const struct fp_view *view)
 {
     const struct fp_facts *facts = view->facts;
     const char *linked = fp_lnx_provider(view);
+    if (script_may_spoil_links(view))
+        return FP_LINKS_UNSAFE;
     if (are_safe(view, linked))
         return FP_LINKS_SAFE;
     /* Only cxi and tcp are known to offer every card, and under the card's own name. */

@@ -181,6 +181,7 @@ rails() {
     rails 'infiniband a' ib:a:gbps=56 roce:r0:gbps=100
     rails 'infiniband a' ib:a roce:r0 roce:r1:slot=1.1 roce:r2:slot=1.2 roce:r3:slot=1.3
     rails 'infiniband a' ib:a roce:r{0,1} roce:r{2,3}:down
+    rails 'infiniband a b' ib:{a,b}:gbps=400 roce:r{0..3}:gbps=25
     rails 'roce r0 r1' ib:a:gbps=100 roce:r{0,1}:gbps=400
     rails 'roce r0 r1 r2' ib:{a,b} roce:r{0..2} roce:r3:down
 }

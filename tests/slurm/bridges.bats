@@ -51,6 +51,21 @@ EOF
     refute_contains fabprep:
 }
 
+@test "so may mpirun's own line, its list of variables and BASH_ENV" {
+    only_on debian12
+    printf '#!/bin/bash\nexec "$@"\n' >"$WORK/wrapper" && chmod 755 "$WORK/wrapper"
+    echo 'export OMPI_MCA_btl_tcp_if_include=eth0' >"$WORK/bash-env"
+    run on_cluster --mpi openmpi --node-setup "$DOCKER0" <<'EOF'
+batch -N2 --wrap 'set -e; run="fabprep exec -- mpirun -n 2 --map-by node"
+    $run -x OMPI_MCA_btl_tcp_if_include=eth0 ./ring
+    OMPI_MCA_mca_base_env_list=OMPI_MCA_btl_tcp_if_include=eth0 $run ./ring
+    BASH_ENV=$PWD/bash-env $run ./wrapper ./ring'
+EOF
+    assert_success
+    assert_count 3 '^ring n=2$'
+    refute_contains fabprep:
+}
+
 @test "so may the site's TaskProlog, also behind fabprep's own" {
     only_on debian12
     script chooses "[ ! -e $WORK/choose ] || . $WORK/more"

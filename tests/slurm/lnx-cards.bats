@@ -54,6 +54,16 @@ asked: cm tcp;ofi_rxm misplaced=0 notices=1'
 @test "lnx: srun keeps messages in order on libfabric 2.2.0" { keeps_order_under_srun 2.2; }
 @test "lnx: fabprep exec keeps messages in order on libfabric 2.3.1" { keeps_order_under_mpirun 2.3.1; }
 
+@test "lnx: links that a task prolog sets cannot be mended, so the job gets the plain provider" {
+    with_order 2.3.1 "$ETH1" <<'EOF'
+printf '#!/bin/sh\necho "export FI_LNX_PROV_LINKS=shm+%s:eth0,eth1"\n' "$TCP" >prolog && chmod +x prolog
+(old_module "shm+$TCP:eth0"; transport old srun -N2 --task-prolog="$PWD/prolog" ./order)
+transport asked srun -N2 --fabprep=lnx=on --task-prolog="$PWD/prolog" ./order
+EOF
+    assert_output 'old: cm tcp;ofi_rxm misplaced=0 notices=1
+asked: cm tcp;ofi_rxm misplaced=0 notices=1'
+}
+
 @test "lnx: srun keeps messages in order on libfabric 2.3.1, 2.4 and 2.5" {
     full_only
     keeps_order_under_srun 2.3.1

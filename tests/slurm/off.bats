@@ -35,6 +35,18 @@ EOF
     assert_equal "$(cat with)" "$(cat without)"
 }
 
+@test "off keeps a value that the script gives, in any form, although fabprep would give it too" {
+    only_on debian12
+    cat >job <<'EOF'
+#!/bin/bash -e
+if true; then export SITE_WIDE=1; fi
+SITE_WIDE_AND_MINE=1 srun --fabprep=off printenv SITE_WIDE SITE_WIDE_AND_MINE
+EOF
+    run on_cluster --plugin-args "config=$WORK/site.json" <<<'batch -n1 job'
+    assert_success
+    assert_count 2 '^(0: )?1$'
+}
+
 @test "what strict tells srun does not reach an inner step" {
     run on_cluster <<<'srun --mpi=pmi2 --fabprep=strict sh -c "echo \${SLURM_KILL_BAD_EXIT:-unset}"'
     assert_output unset

@@ -42,13 +42,20 @@ static void add_commands(struct trail *trail, const struct fp_commands *more)
     }
 }
 
+void fp_note_interface_choice(struct fp_arena *arena, struct fp_stack *stack)
+{
+    static const char *const lists[] = {"OMPI_MCA_btl_tcp_if_include",
+                                        "OMPI_MCA_btl_tcp_if_exclude"};
+    for (size_t i = 0; i < FP_COUNT(lists); i++)
+        if (fp_strings_has(&stack->script_variables, lists[i]) ||
+            fp_env_get(&stack->launcher_settings, lists[i]))
+            fp_strings_add_once(arena, &stack->traits, "picks-interfaces");
+}
+
 static void note_lists(const struct trail *trail, const char *text)
 {
-    struct fp_strings *names = &trail->stack->script_variables;
-    fp_script_lists(trail->arena, text, names);
-    if (fp_strings_has(names, "OMPI_MCA_btl_tcp_if_include") ||
-        fp_strings_has(names, "OMPI_MCA_btl_tcp_if_exclude"))
-        fp_strings_add_once(trail->arena, &trail->stack->traits, "picks-interfaces");
+    fp_script_lists(trail->arena, text, &trail->stack->script_variables);
+    fp_note_interface_choice(trail->arena, trail->stack);
 }
 
 static bool has_any(const char *text, size_t size, const char *const *pieces)
@@ -68,6 +75,8 @@ static const char *read_names(const struct trail *trail, const char *text)
     note_lists(trail, text);
     if (strstr(text, "FI_PROVIDER="))
         fp_strings_add_once(trail->arena, &trail->stack->script_variables, "FI_PROVIDER");
+    if (strstr(text, "FI_LNX_PROV_LINKS"))
+        fp_strings_add_once(trail->arena, &trail->stack->script_variables, "FI_LNX_PROV_LINKS");
     if (has_any(text, strlen(text), parameter_files))
         lose_sight(trail);
     return text;
@@ -89,8 +98,21 @@ static const char *without_quotes(struct fp_arena *arena, const char *text)
     return fp_join(arena, &pieces, "");
 }
 
+/* bash runs this file before any script. Module systems name one, so it is not followed further. */
+static void read_bash_env(const struct trail *trail, const struct fp_command *call)
+{
+    const char *name = fp_env_get(&call->env, "BASH_ENV");
+    if (!fp_is_set(name))
+        return;
+    const struct fp_file *file =
+        fp_file_open(trail->files, fp_path_from(trail->arena, call->directory, name));
+    if (file->bytes && file->size <= FP_SETTINGS_FILE_MAX)
+        read_names(trail, fp_strndup(trail->arena, file->bytes, file->size));
+}
+
 static void read_shell(struct trail *trail, const char *text, struct fp_command call)
 {
+    read_bash_env(trail, &call);
     note_lists(trail, without_quotes(trail->arena, read_names(trail, text)));
     struct fp_script script = fp_script_parse(trail->arena, text, &call, trail->is_prolog);
     if (script.obscure)

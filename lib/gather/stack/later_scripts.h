@@ -11,4 +11,7 @@
 void fp_follow_command(struct fp_files *files, const struct fp_command *command,
                        struct fp_stack *stack);
 
+/* Adds the trait picks-interfaces, if a script or the launcher's line names one of their lists. */
+void fp_note_interface_choice(struct fp_arena *arena, struct fp_stack *stack);
+
 #endif

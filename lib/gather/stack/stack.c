@@ -307,6 +307,10 @@ static void read_choices(struct reader *reader, const struct fp_command *outer, 
     bool follows = stack->kind != FP_PROGRAM_CONTAINER && (wary || stack->mpi == FP_MPI_OPEN_MPI);
     fp_settings_fill(reader->arena, &stack->user_settings, &reader->settings);
     stack->script_variables = reader->lists;
+    const char *passed_on = fp_env_get(&outer->env, "OMPI_MCA_mca_base_env_list");
+    if (passed_on)
+        fp_script_lists(reader->arena, passed_on, &stack->script_variables);
+    fp_note_interface_choice(reader->arena, stack);
     if (follows && launcher_is_script(reader, stack))
         fp_follow_command(&reader->files, outer, stack);
     for (size_t i = 0; i < reader->programs.count; i++) {
