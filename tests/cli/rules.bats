@@ -60,14 +60,14 @@ EOF
 }
 
 @test "the manual names only rules that exist, and its example is valid" {
-    local manual=$FP_CHECKOUT/docs/rules.md id
+    local manual=$FP_CHECKOUT/docs/rules.md reports=$FP_CHECKOUT/tests/field-reports.md id
     # shellcheck disable=SC2016 # Markdown
     write_site < <(sed -n '/^```json$/,/^```$/{/^```/!p}' "$manual")
     run fabprep rules "${site[@]}"
     assert_success
     # shellcheck disable=SC2016
-    for id in $(grep '^| \[F' "$manual" | cut -d'|' -f5 | grep -o '`[a-z0-9.-]*`' | tr -d '`'); do
+    for id in $(grep '^| \[F' "$reports" | cut -d'|' -f5 | grep -o '`[a-z0-9.-]*`' | tr -d '`'); do
         grep -q "^$id " <<<"$output" || grep -rqF "\"$id\"" "$FP_CHECKOUT/lib" --include='*.c' || fail "no rule or finding $id"
     done
-    assert_equal "$(grep -c '^| \[F' "$manual")" 26
+    assert_equal "$(grep -c '^| \[F' "$reports")" 26
 }
