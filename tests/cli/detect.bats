@@ -183,7 +183,7 @@ rails() {
     rails 'infiniband a' ib:a roce:r{0,1} roce:r{2,3}:down
     rails 'infiniband a b' ib:{a,b}:gbps=400 roce:r{0..3}:gbps=25
     rails 'roce r0 r1' ib:a:gbps=100 roce:r{0,1}:gbps=400
-    rails 'roce r0 r1 r2' ib:{a,b} roce:r{0..2} roce:r3:down
+    rails 'roce r0 r1 r2' ib:{a,b}:gbps=200 roce:r{0..2}:gbps=100 roce:r3:down
 }
 
 @test "the ports that manage an NVSwitch are no rails" {

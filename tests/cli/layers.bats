@@ -8,7 +8,7 @@ PURE=(facts plan place rules decide)
 
 # What pure code may take from libc and json-c: memory, text and arithmetic.
 HARMLESS='^(__)?(v?snprintf|mem[a-z]*|bcmp|str(n?(case)?cmp|c?spn|n?len|r?chr|chrnul|(case)?str|pbrk|sep|n?cpy|verscmp|to[a-z]*)|stpcpy|isoc[0-9]*_strto[a-z]*)(_chk)?$'
-HARMLESS+='|^(qsort|qsort_r|bsearch|fnmatch|abort|__assert_fail|abs|malloc|calloc|realloc|free|strn?dup|strerror|tolower|toupper|inet_pton)$'
+HARMLESS+='|^(qsort|qsort_r|bsearch|fnmatch|abort|__assert_fail|abs|malloc|calloc|realloc|free|strn?dup|strerror|tolower|toupper|inet_pton|ntohl|htonl)$'
 HARMLESS+='|^json_(object|tokener)_|^__(ctype_|errno_location|stack_chk_|popcount|aarch64_)'
 HARMLESS+='|^_GLOBAL_OFFSET_TABLE_$'
 

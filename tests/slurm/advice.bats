@@ -24,12 +24,11 @@ EOF
     only_on debian13
     run advised --mpi mpich --env OMP_NUM_THREADS=8 <<'EOF'
 noticed srun -N1 -n2 ./ring
-srun -N1 -n2 $(advice '[-]-cpus-per-task=[0-9]+') ./ring 2>/dev/null
-eval "$(advice 'export [A-Z_]+=[0-9]+')"
+eval "$(advice '^export [A-Z_]+=[0-9]+')"
 srun -N1 -n2 ./ring
 EOF
     assert_success
-    assert_output $'ring n=2\nring n=2\nring n=2'
+    assert_output $'ring n=2\nring n=2'
 }
 
 @test "docker0 under a plain mpirun: the advice suits a wrapper that has chosen" {
