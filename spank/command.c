@@ -193,6 +193,16 @@ void command_start(const struct settings *settings, spank_t spank)
     plan_command(settings, spank);
 }
 
+/* No task stands between salloc and its shell, to tell `fabprep exec` there of the plugin's line. */
+static void pass_on_line(const struct settings *settings)
+{
+    const struct fp_options_text *options = &settings->line.options;
+    if (fp_is_set(settings->line.config))
+        setenv(FP_VAR_CONFIG, settings->line.config, 1);
+    if (*options->text)
+        setenv(FP_VAR_PLUGIN_OPTIONS, options->text, 1);
+}
+
 void command_after_options(const struct settings *settings, spank_t spank)
 {
     /* srun has read it by now, and an inner srun must not. */
@@ -202,6 +212,8 @@ void command_after_options(const struct settings *settings, spank_t spank)
         setenv(FP_VAR_FLAG_OPTIONS, flags.text, 1);
     /* sbatch's flags are added in the batch step, after any --export=FABPREP_OPTIONS=... */
     fp_job_options_pass_on(&own_env, fp_equal(command_name(), "salloc"));
+    if (fp_equal(command_name(), "salloc"))
+        pass_on_line(settings);
     if (!settings->disabled) {
         refuse_if_bad(getenv(FP_OPTIONS_VARIABLE), FP_OPTIONS_VARIABLE);
         refuse_if_bad(fp_job_options(&own_env).text, "the options");

@@ -20,6 +20,8 @@ def on_release(site: Site, release: str) -> Site:
 
 
 def forms_for(site: Site, mpi: Mpi) -> list[Form]:
+    if mpi.name == "intel-mpi" and site.name == "ib-on-one":
+        return []  # by themselves, its nodes pick providers that cannot talk
     topics = ("omni_path",) if site.omni_path and mpi.has_psm2 else TOPICS.get(site.name)
     return [form for form in FORMS if form.suits(site, mpi) and form.topic in (topics or (form.topic,))]
 

@@ -44,6 +44,16 @@ EOF
     done
 }
 
+@test "the kill switch beside the plugin's config= also stops fabprep exec in salloc's shell" {
+    mkdir "$WORK/elsewhere" && chmod 777 "$WORK/elsewhere" && echo '{"env": {"SITE": "1"}}' >"$WORK/elsewhere/site.json"
+    run on_cluster --plugin-args "config=$WORK/elsewhere/site.json" <<'EOF'
+salloc -Q -N1 bash -ec 'show() { fabprep exec -- sh -c "echo \${SITE:-none}"; }
+    show; touch elsewhere/disabled; show'
+EOF
+    assert_success
+    assert_output $'1\nnone'
+}
+
 @test "overrides go by partition, account, user and node" {
     configure '"env": {"P": "-", "A": "-", "U": "-", "N": "-"}, "overrides": [
         {"partition": "deb*", "env": {"P": "debug"}}, {"account": "chem", "env": {"A": "chem"}},

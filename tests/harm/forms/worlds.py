@@ -94,7 +94,7 @@ def coupled_step(d: Draft) -> None:
     d.pin_joined("a", Shape("", 1 + second), flags)
 
 
-@form(lambda site, mpi: mpi.pmi == "pmi2" and mpi.starts_alone)
+@form(lambda site, mpi: mpi.name.startswith("mpich"))  # Intel MPI is joined by pmix
 def coupled_step_without_server(d: Draft) -> None:
     """In a heterogeneous step of a plain job, Slurm's pmi2 mostly hangs or fails to start."""
     d.job("-N2 -n4", "srun -N1 -n1 -w n1 ./app a world : -N1 -n1 -w n2 ./other a world")
