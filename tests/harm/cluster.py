@@ -51,7 +51,6 @@ class Rig:
             folder = Path(tool("provide", mpi.name), "bin")
         if mpi.name == "intel-mpi":
             variables |= {"I_MPI_ROOT": str(folder.parent), "FI_PROVIDER_PATH": str(folder.parent / "lib")}
-            variables["I_MPI_PMI_VALUE_LENGTH_MAX"] = "512"  # or it fails under off, where it takes mlx
         if mpi.name == "mpich-5":
             variables["MPIR_CVAR_CH4_NETMOD"] = "ofi"  # tests/support/slurm.bash says why
         return variables | {"PATH": f"{self.prefix}/bin:{folder}:/usr/bin:/bin"}

@@ -14,14 +14,17 @@ TOPICS = {DOCKER.name: ("settings",), UNBOUND.name: ("cpus", "worlds", "farms", 
 COUNTS = {PLAIN.name: (260, 100), UNBOUND.name: (140, 32), DOCKER.name: (12, 48)}
 FABRIC_COUNTS = (26, 16)
 
+ACROSS = ("untyped-world", "exec-mpirun")  # the forms that even the sample runs on each fabric
+
 
 def on_release(site: Site, release: str) -> Site:
     return replace(site, slurm=SLURM[release])
 
 
 def forms_for(site: Site, mpi: Mpi) -> list[Form]:
-    if mpi.name == "intel-mpi" and site.name == "ib-on-one":
-        return []  # by themselves, its nodes pick providers that cannot talk
+    if mpi.name == "intel-mpi" and site.has("ib", "roce"):
+        # Under off it takes mlx, whose address is too long for pmi2, and which nodes without a card lack.
+        return [form for form in FORMS if form.name in ACROSS and site.cards[0] == site.cards[1]]
     topics = ("omni_path",) if site.omni_path and mpi.has_psm2 else TOPICS.get(site.name)
     return [form for form in FORMS if form.suits(site, mpi) and form.topic in (topics or (form.topic,))]
 
@@ -41,7 +44,7 @@ def sample(release: str, seed: int) -> Iterator[Launch]:
             mpi = next((mpi for mpi in mpis if form in forms_for(site, mpi)), None)
             if mpi and topic in (None, form.topic):
                 yield make(seed, site, mpi, form)
-    across = [form for form in FORMS if form.name in ("untyped-world", "exec-mpirun")]
+    across = [form for form in FORMS if form.name in ACROSS]
     for index, site in enumerate(FABRICS):
         for turn, form in enumerate(across):
             mpi = mpis[(index + turn) % len(mpis)]
