@@ -193,7 +193,7 @@ void command_start(const struct settings *settings, spank_t spank)
     plan_command(settings, spank);
 }
 
-/* No task stands between salloc and its shell, to tell `fabprep exec` there of the plugin's line. */
+/* salloc's shell is no task, yet `fabprep exec` there must learn of the plugin's line. */
 static void pass_on_line(const struct settings *settings)
 {
     const struct fp_options_text *options = &settings->line.options;
