@@ -103,7 +103,7 @@ static bool has_other_work(struct fp_farm_search *search, const char *program, c
 static void add_tasks(struct fp_farm_search *search, struct tasks tasks)
 {
     struct fp_arena *arena = search->arena;
-    bool binds;
+    bool binds = false;
     tasks.variables = fp_env_copy(arena, &tasks.variables);
     for (int i = 0; i < WRAPPERS_MAX; i++)
         if (!fp_unwrap(arena, &tasks.command, &tasks.variables, &binds))
