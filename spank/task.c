@@ -9,7 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
+
+#define REASON_TRAVEL_NS 700000000
 
 /* spank_getenv would need a buffer for a value of any size. */
 static const char *get_variable(void *spank, const char *name)
@@ -88,6 +91,14 @@ static bool prepare(const struct settings *settings, const struct fp_start *task
     return reply ? fp_start_planned(task, reply) : fp_start_unplanned(task, err.text);
 }
 
+/* The first failed task makes srun end the step, and drop output that is still on its way. So the
+ * reason gets time to arrive. */
+static void refuse(void)
+{
+    (void)nanosleep(&(struct timespec){.tv_nsec = REASON_TRAVEL_NS}, NULL);
+    _exit(EXIT_FAILURE);
+}
+
 void task_start(const struct settings *settings, spank_t spank)
 {
     struct fp_start task = describe_task(settings, spank);
@@ -97,6 +108,6 @@ void task_start(const struct settings *settings, spank_t spank)
     task.node = node;
     /* Under `optional`, Slurm would ignore an error returned from a hook. */
     if (!prepare(settings, &task))
-        _exit(EXIT_FAILURE);
+        refuse();
     leave_notes(settings, &task);
 }
