@@ -99,8 +99,10 @@ static struct fp_settings find_changes(const struct fp_plan *plan, const struct 
             add_change(plan, &changes, before->items[i].name, NULL);
     for (size_t i = 0; i < after->count; i++) {
         const struct fp_variable *item = &after->items[i];
+        const struct fp_setting *planned = fp_settings_find(&plan->env, item->name);
         if (!fp_equal(fp_env_get(before, item->name), item->value) ||
-            fp_settings_find(&plan->env, item->name) || fp_equal(item->name, FP_VAR_UNDO_LOG))
+            (planned && !fp_equal(planned->rule, FP_AGENT_RULE)) ||
+            fp_equal(item->name, FP_VAR_UNDO_LOG))
             add_change(plan, &changes, item->name, item->value);
     }
     return changes;

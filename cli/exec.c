@@ -9,26 +9,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-#define MEMLOCK_VARIABLE "SLURM_RLIMIT_MEMLOCK"
 
 /* As a shell reports them. */
 enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
-
-/* The plan asks Slurm for the limit; here there is no Slurm left to ask. */
-static void raise_memlock(void *context, const char *name, const char *value)
-{
-    const struct fp_env_access *env = context;
-    struct rlimit limit;
-    if (!fp_equal(name, MEMLOCK_VARIABLE) || !value || getrlimit(RLIMIT_MEMLOCK, &limit) < 0)
-        return;
-    rlim_t wanted = strtoull(value + (*value == 'U'), NULL, 10);
-    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
-    (void)setrlimit(RLIMIT_MEMLOCK, &limit);
-    env->set(env->context, name, getenv(name));
-}
 
 static int write_reply(const struct cli_request *request, const struct fp_facts *facts,
                        const struct fp_plan *plan)
@@ -36,6 +20,8 @@ static int write_reply(const struct cli_request *request, const struct fp_facts 
     const struct fp_job *job = &facts->job;
     fp_reply_begin(stdout);
     fp_reply_add_messages(stdout, facts, plan, plan->options.show && job->first_node);
+    if (job->in_slurm && facts->stack.launcher && !plan->options.off && !plan->options.observe)
+        fp_reply_add(stdout, FP_REPLY_SET, FP_VAR_EXEC "=1");
     fp_reply_add_changes(stdout, plan);
     fp_reply_end(stdout);
     if (job->in_slurm)
@@ -58,7 +44,7 @@ static int run(struct fp_arena *arena, int argc, char **argv)
     if (planned.output) {
         if (!fp_start_planned(&planned.start, planned.output))
             return CLI_FAULT;
-        fp_reply_variables(planned.output, -1, raise_memlock, &planned.start.env);
+        fp_start_raise_memlock(&planned.start, planned.output, getenv(FP_MEMLOCK_VARIABLE));
     }
     fp_strings_add(arena, &command, NULL);
     execvpe(command.items[0], (char *const *)command.items, fp_env_entries(arena, planned.env));

@@ -10,6 +10,7 @@
 #include "gather/gather.h"
 #include "gather/replay.h"
 #include "gather/slurm/job.h"
+#include "launch/mpirun.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,7 +18,6 @@
 #include <unistd.h>
 
 #define NODES_MAX 1000000
-#define LAUNCH_STEP_BASE 0x80000000U /* far above any step of Slurm's */
 
 const struct fp_abilities cli_abilities = {
     .see_program = true, .bind = true, .set_memory_policy = true};
@@ -88,7 +88,7 @@ void cli_choose_key(const struct cli_request *request, bool is_launcher,
     if (!request->for_use || request->job || request->step)
         return;
     if (is_launcher && !request->for_shell) {
-        job->id.step = LAUNCH_STEP_BASE | (uint32_t)request->pid;
+        job->id.step = fp_launch_step((uint32_t)request->pid);
         if (!job->in_slurm)
             job->id.job = (uint32_t)time(NULL);
     } else if (job->local_rank < 0 && options->key == FP_KEY_STEP) {
@@ -103,6 +103,9 @@ struct fp_job cli_job(struct fp_arena *arena, const struct cli_request *request)
     job.can = cli_abilities;
     if (request->for_shell)
         job.can.bind = job.can.set_memory_policy = false;
+    /* The agent would plan anew, without what the flags or the program have asked for. */
+    job.can.reach_mpirun = request->for_shell && !request->command.count && !request->options &&
+                           !request->config && !request->job && !request->step;
     job.command = request->command;
     take_flags(arena, request, &job);
     if (!request->step)

@@ -25,9 +25,16 @@ static void reply_to_command(const struct fp_facts *facts, const struct fp_plan 
 
 static void reply_to_tasks(const struct fp_facts *facts, const struct fp_plan *plan)
 {
-    fp_reply_add_messages(stdout, facts, plan, plan->options.show && facts->job.first_of_component);
-    if (facts->job.kind == FP_STEP_DAEMONS)
+    const struct fp_job *job = &facts->job;
+    bool stands_aside = job->launch.served ||
+                        (job->kind == FP_STEP_RANKS && (plan->options.off || plan->users_agent));
+    fp_reply_add_messages(stdout, facts, plan,
+                          plan->options.show && job->first_of_component && !stands_aside);
+    if (job->kind == FP_STEP_DAEMONS || stands_aside ||
+        (job->kind == FP_STEP_RANKS && plan->options.observe))
         fp_reply_add(stdout, FP_REPLY_KEEP, "%s", "");
+    if (plan->users_agent)
+        fp_reply_add(stdout, FP_REPLY_AGENT, "%s", plan->users_agent);
     fp_reply_add_changes(stdout, plan);
 }
 
@@ -45,7 +52,7 @@ static int answer(struct fp_arena *arena, struct request *request, double start,
         reply_to_command(facts, plan);
         return 0;
     }
-    if (plan->options.verify)
+    if (plan->options.verify && !facts->job.launch.served && !plan->users_agent)
         fp_verify_plan(facts, plan,
                        (int)(VERIFY_SHARE * (request->deadline_ms - (fp_now_ms() - start))));
     reply_to_tasks(facts, plan);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "gather/slurm/job.h"
+#include "gather/slurm/launch.h"
 #include "launch/protocol.h"
 
 #include <limits.h>
@@ -14,11 +15,24 @@ static const struct fp_abilities plugin_can = {.see_program = true,
                                                .set_memory_policy = true,
                                                .act_in_launch = true,
                                                .share_plan = true};
+static const struct fp_abilities agent_can = {.see_program = true,
+                                              .bind = true,
+                                              .set_memory_policy = true,
+                                              .act_in_launch = true,
+                                              .share_plan = true};
 static const struct fp_abilities task_prolog_can = {.bind = true, .act_in_launch = true};
 
 static int count(const struct fp_env *facts, const char *name, int fallback)
 {
     return (int)fp_env_number(facts, name, INT_MAX, fallback);
+}
+
+static int check_ranks(const struct fp_job *job, struct fp_error *err)
+{
+    if (job->ranks >= 1 && job->ranks <= FP_RANKS_MAX)
+        return 0;
+    return fp_fail(err, 0, "%d ranks on one node are beyond the limit of %d", job->ranks,
+                   FP_RANKS_MAX);
 }
 
 /* SPANK's counts are exact, where the variables may span the components of a step. */
@@ -29,9 +43,6 @@ static int read_step(const struct fp_env *facts, struct fp_job *job, struct fp_e
         job->local_rank = count(facts, "local_rank", job->local_rank);
         job->first_of_component = count(facts, "component_node", !job->first_node) == 0;
     }
-    if (job->ranks < 1 || job->ranks > FP_RANKS_MAX)
-        return fp_fail(err, 0, "%d ranks on one node are beyond the limit of %d", job->ranks,
-                       FP_RANKS_MAX);
     if (job->most_ranks < job->ranks)
         job->most_ranks = job->ranks;
     job->cpus = (struct fp_slurm_cpus){
@@ -42,7 +53,31 @@ static int read_step(const struct fp_env *facts, struct fp_job *job, struct fp_e
         .asked_cpu_bind = fp_env_get(facts, "asked_cpu_bind"),
         .asked_mem_bind = fp_env_get(facts, "asked_mem_bind"),
     };
-    return 0;
+    return check_ranks(job, err);
+}
+
+static int read_ranks(struct fp_arena *arena, const struct fp_env *facts, struct fp_job *job,
+                      struct fp_error *err)
+{
+    int ranks = count(facts, "ranks", 0);
+    job->front_end = FP_FROM_AGENT;
+    job->can = agent_can;
+    job->launch = (struct fp_launch){
+        .family = fp_env_get(facts, "hydra")        ? FP_LAUNCHER_HYDRA
+                  : fp_env_get(facts, "open_mpi_4") ? FP_LAUNCHER_ORTE
+                                                    : FP_LAUNCHER_PRRTE,
+        .parent = count(facts, "ranks_parent", 0),
+        .spawned = fp_env_get(facts, "spawned"),
+        .several_programs = fp_env_get(facts, "several_programs"),
+        .through_srun = fp_env_get(facts, "through_srun"),
+        .spared_keys = (unsigned)count(facts, "spared_keys", 0),
+        .ranks_cpus = fp_split(arena, fp_env_get(facts, "ranks_cpus"), " "),
+    };
+    fp_job_mark_ranks(arena, job, ranks, count(facts, "total_ranks", 0),
+                      fp_env_get(facts, "launcher"));
+    job->first_node = job->first_of_component =
+        fp_env_get(facts, "first_node") && !job->launch.spawned;
+    return check_ranks(job, err);
 }
 
 static char *const *terminated(struct fp_arena *arena, struct fp_strings *list)
@@ -73,6 +108,7 @@ int request_read(struct fp_arena *arena, int fd, struct request *request, struct
     if (command)
         request->facts.submission = (struct fp_submission){
             .by = fp_equal(command, "srun") ? FP_BY_SRUN : FP_BY_SBATCH_OR_SALLOC,
+            .starts_shell = fp_equal(command, "salloc"),
             .slurm_library_dir = fp_env_get(&facts, "slurm_library_dir")};
 
     struct fp_job *job = &request->facts.job;
@@ -81,6 +117,7 @@ int request_read(struct fp_arena *arena, int fd, struct request *request, struct
     bool is_prolog = fp_env_get(&facts, "task_prolog");
     job->front_end = is_prolog ? FP_FROM_TASK_PROLOG : FP_FROM_PLUGIN;
     job->can = is_prolog ? task_prolog_can : plugin_can;
+    job->can.reach_mpirun = fp_env_get(&facts, "reaches_mpirun");
     job->command = arguments;
     job->config = fp_env_get(&facts, "config");
     job->plugin_options = fp_env_get(&facts, "plugin_options");
@@ -88,6 +125,8 @@ int request_read(struct fp_arena *arena, int fd, struct request *request, struct
         job->slurm_version = fp_env_get(&facts, "slurm_version");
     if (fp_env_get(&facts, "daemons"))
         fp_job_mark_daemons(arena, job);
+    if (fp_env_get(&facts, "ranks_parent"))
+        return read_ranks(arena, &facts, job, err);
     if (!command)
         return read_step(&facts, job, err);
     job->first_node = job->first_of_component = true;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "launch/kill_switch.h"
+#include "launch/mpirun.h"
 #include "launch/paths.h"
 #include "launch/protocol.h"
 #include "launch/resolve.h"
@@ -64,6 +65,7 @@ static int ask_planner(const struct fp_start *task, struct fp_error *err)
     struct fp_request request;
     fp_request_begin(&request);
     fp_request_number(&request, "task_prolog", 1);
+    fp_request_number(&request, "reaches_mpirun", 1);
     fp_request_number(&request, "step", task->id.step);
     fp_request_number(&request, "deadline_ms", FP_DEADLINE_MS);
     fp_request_fact(&request, "daemons", task->keeps_inherited ? "1" : NULL);
@@ -115,7 +117,8 @@ static bool prepare_task(void)
     if (task.id.step < FP_STEP_FIRST_SPECIAL && task_number("SLURM_LOCALID", &rank) &&
         rank < FP_RANKS_MAX) {
         task.rank = (int)rank;
-        task.keeps_inherited = task_is_daemon();
+        task.keeps_inherited = task_daemon() != TASK_NO_DAEMON;
+        task.leaves_to_agent = task.keeps_inherited && fp_daemons_are_served(&env, &task.options);
     }
     bool may_go_on = true;
     if (fp_is_surely_off(&task.options))
@@ -123,6 +126,8 @@ static bool prepare_task(void)
     else
         may_go_on = ask_planner(&task, &failure) == 0 ? fp_start_planned(&task, reply)
                                                       : fp_start_unplanned(&task, failure.text);
+    if (task.leaves_to_agent && task_daemon() == TASK_HYDRA_DAEMON)
+        fp_preload_hydra_hook(&env);
     /* Where the variables mislead, `fabprep exec` goes by the mark. */
     if (task.id.step != task_claimed_step() || getenv(FP_VAR_STEP))
         set_variable(NULL, FP_VAR_STEP, fp_step_mark(task.id).text);

@@ -1,6 +1,7 @@
 #include "task.h"
 
 #include "base/idset.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "launch/key.h"
 #include "launch/paths.h"
@@ -34,15 +35,6 @@ uint32_t task_claimed_step(void)
     return step;
 }
 
-static void read_start_of(const char *path, char *text, size_t size)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    text[length > 0 ? length : 0] = '\0';
-    if (fd >= 0)
-        close(fd);
-}
-
 /* Until it starts its program, a task is titled "slurmstepd: [JOB.STEP]". Where /proc hides it,
  * the cgroup's name tells the same. */
 uint32_t task_step(void)
@@ -50,30 +42,47 @@ uint32_t task_step(void)
     uint32_t step = task_claimed_step(), pid = 0;
     if (step == FP_STEP_ID_BATCH)
         return step;
-    char path[32], text[4096];
+    char text[4096];
     task_number("SLURM_TASK_PID", &pid);
-    (void)snprintf(path, sizeof path, "/proc/%u/cmdline", pid);
-    read_start_of(path, text, sizeof text);
+    fp_proc_read((pid_t)pid, "cmdline", text, sizeof text);
     if (fp_starts_with(text, "slurmstepd: ["))
         return strstr(text, ".batch") ? FP_STEP_ID_BATCH : step;
-    read_start_of("/proc/self/cgroup", text, sizeof text);
+    fp_proc_read(getpid(), "cgroup", text, sizeof text);
     return strstr(text, "/step_batch") ? FP_STEP_ID_BATCH : step;
 }
 
-/* A TaskProlog does not see the program, so this goes by how launchers call srun. Hydra says what
- * it is. Open MPI asks for one unbound task on each node but its own. MPICH before 4.2 leaves no
- * sign and needs none: it hands its own variables to every rank. */
-bool task_is_daemon(void)
+/* bash names the command that it starts in "_", which is all that shows MPICH before 4.2. */
+static bool is_from_hydra(void)
+{
+    const char *command = fp_base_name(getenv("_") ? getenv("_") : "");
+    return getenv("SLURM_EXTERNAL_LAUNCHER") || getenv("I_MPI_MPIRUN") ||
+           fp_starts_with(command, "mpirun") || fp_starts_with(command, "mpiexec");
+}
+
+/* Its mpirun sets these for itself, in version 5 and in version 4. Its ranks have them too. */
+static bool is_from_open_mpi(void)
+{
+    return (getenv("OMPI_TOOL_NAME") || getenv("PMIX_MCA_mca_base_component_show_load_errors")) &&
+           !getenv("OMPI_COMM_WORLD_RANK");
+}
+
+/* A TaskProlog does not see the program, so this goes by how launchers call srun: with one task on
+ * each node, which Open MPI leaves unbound, and does not start on its own node. */
+enum task_daemon task_daemon(void)
 {
     uint32_t tasks = 0, nodes = 0, job_nodes = 0;
     if (!task_number("SLURM_STEP_NUM_TASKS", &tasks) ||
         !task_number("SLURM_STEP_NUM_NODES", &nodes) || tasks != nodes || !getenv(FP_VAR_UNDO_LOG))
-        return false;
-    if (getenv("SLURM_EXTERNAL_LAUNCHER") || getenv("I_MPI_MPIRUN"))
-        return true;
+        return TASK_NO_DAEMON;
     task_number("SLURM_JOB_NUM_NODES", &job_nodes);
-    return nodes < job_nodes && fp_equal(getenv("SLURM_CPU_BIND_TYPE"), "none") &&
-           fp_equal(getenv("SLURM_NTASKS_PER_NODE"), "1");
+    bool per_node = fp_equal(getenv("SLURM_NTASKS_PER_NODE"), "1");
+    if (per_node && is_from_open_mpi())
+        return TASK_OPEN_MPI_DAEMON;
+    if (is_from_hydra())
+        return TASK_HYDRA_DAEMON;
+    return per_node && nodes < job_nodes && fp_equal(getenv("SLURM_CPU_BIND_TYPE"), "none")
+               ? TASK_OPEN_MPI_DAEMON
+               : TASK_NO_DAEMON;
 }
 
 int task_bind(const char *cpus, struct fp_error *err)

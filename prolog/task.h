@@ -17,7 +17,8 @@ uint32_t task_claimed_step(void);
 uint32_t task_step(void);
 
 /* Whether the step looks like that of the daemons of mpirun or mpiexec. */
-bool task_is_daemon(void);
+enum task_daemon { TASK_NO_DAEMON, TASK_OPEN_MPI_DAEMON, TASK_HYDRA_DAEMON };
+enum task_daemon task_daemon(void);
 
 /* Binds the task, which is another process, to the list `cpus`. */
 int task_bind(const char *cpus, struct fp_error *err);

@@ -31,23 +31,6 @@ __attribute__((constructor)) static void note_arguments(int argc, char **argv)
     arguments = argc > 0 ? argv : NULL;
 }
 
-static const char *get_variable(void *context, const char *name)
-{
-    (void)context;
-    return getenv(name);
-}
-
-static void set_variable(void *context, const char *name, const char *value)
-{
-    (void)context;
-    if (value)
-        setenv(name, value, 1);
-    else
-        unsetenv(name);
-}
-
-static const struct fp_env_access own_env = {get_variable, set_variable, NULL};
-
 static const char *command_name(void)
 {
     if (spank_context() == S_CTX_LOCAL)
@@ -136,7 +119,7 @@ static bool starts_daemons(void)
 static void take_back_from_command(void)
 {
     if (!starts_daemons())
-        fp_undo(&own_env);
+        fp_undo(&fp_own_env);
     const char *note = getenv(FP_VAR_MPI_ORIGIN);
     if (fp_starts_with(note, FP_MPI_CHOSEN) &&
         fp_starts_with(getenv(FP_MPI_TYPE_VARIABLE), note + strlen(FP_MPI_CHOSEN)))
@@ -151,7 +134,7 @@ static bool surely_off(const struct settings *settings)
         if (strstr(*argument, "--fab") || strstr(*argument, "--spa") ||
             strstr(*argument, FP_OPTIONS_VARIABLE))
             return false;
-    return fp_options_at_hand(&own_env, settings->line.options.text, false).off;
+    return fp_options_at_hand(&fp_own_env, settings->line.options.text, false).off;
 }
 
 /* A failure is silent here: the command goes on as without fabprep, and the nodes will warn. */
@@ -172,13 +155,15 @@ static void plan_command(const struct settings *settings, spank_t spank)
     if (fp_reply_find(reply, -1, FP_REPLY_REFUSE))
         exit(EXIT_FAILURE);
     bool had_kill_option = getenv(FP_KILL_VARIABLE);
-    fp_reply_variables(reply, -1, set_variable, NULL);
+    fp_reply_variables(reply, -1, fp_own_env.set, NULL);
     owns_kill_option = !had_kill_option;
 }
 
 void command_start(const struct settings *settings, spank_t spank)
 {
-    fp_forget_variables(&own_env, FP_FOR_ONE_COMMAND);
+    /* The ranks beside mpirun have the flags of the step around it, so its daemons keep them. */
+    if (!starts_daemons() || !daemons_announce(settings))
+        fp_forget_variables(&fp_own_env, FP_FOR_ONE_COMMAND);
     if (getenv(FP_VAR_JOB_OPTIONS)) {
         /* Slurm would present the job's flags again, as if they were this command's. */
         unsetenv(SLURMS_COPY "fabprep");
@@ -186,21 +171,11 @@ void command_start(const struct settings *settings, spank_t spank)
     }
     if (spank_context() == S_CTX_ALLOCATOR) {
         /* A new job starts afresh. */
-        fp_forget_variables(&own_env, FP_FOR_ONE_JOB);
-        fp_undo(&own_env);
+        fp_forget_variables(&fp_own_env, FP_FOR_ONE_JOB);
+        fp_undo(&fp_own_env);
         return;
     }
     plan_command(settings, spank);
-}
-
-/* salloc's shell is no task, yet `fabprep exec` there must learn of the plugin's line. */
-static void pass_on_line(const struct settings *settings)
-{
-    const struct fp_options_text *options = &settings->line.options;
-    if (fp_is_set(settings->line.config))
-        setenv(FP_VAR_CONFIG, settings->line.config, 1);
-    if (*options->text)
-        setenv(FP_VAR_PLUGIN_OPTIONS, options->text, 1);
 }
 
 void command_after_options(const struct settings *settings, spank_t spank)
@@ -211,12 +186,13 @@ void command_after_options(const struct settings *settings, spank_t spank)
     if (*flags.text)
         setenv(FP_VAR_FLAG_OPTIONS, flags.text, 1);
     /* sbatch's flags are added in the batch step, after any --export=FABPREP_OPTIONS=... */
-    fp_job_options_pass_on(&own_env, fp_equal(command_name(), "salloc"));
+    fp_job_options_pass_on(&fp_own_env, fp_equal(command_name(), "salloc"));
+    /* salloc's shell is no task, yet the programs there must learn of the plugin's line. */
     if (fp_equal(command_name(), "salloc"))
-        pass_on_line(settings);
+        fp_plugstack_pass_on(&settings->line, &fp_own_env);
     if (!settings->disabled) {
         refuse_if_bad(getenv(FP_OPTIONS_VARIABLE), FP_OPTIONS_VARIABLE);
-        refuse_if_bad(fp_job_options(&own_env).text, "the options");
+        refuse_if_bad(fp_job_options(&fp_own_env).text, "the options");
         /* Slurm would let the variable, which is among the job's options by now, hide the exported
          * one. */
         if (check_exported_options()) {

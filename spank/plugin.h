@@ -33,7 +33,10 @@ int command_take_flag(int id, const char *words, int remote);
 void command_start(const struct settings *settings, spank_t spank);
 void command_after_options(const struct settings *settings, spank_t spank);
 
-/* In the srun of a launcher's daemons: passes notices on, if the launcher would discard them. */
+/* In the srun of a launcher's daemons. Returns whether the agent will plan for their ranks. */
+bool daemons_announce(const struct settings *settings);
+
+/* There too: passes notices on, if the launcher would discard them. */
 void relay_notices(void);
 
 /* In slurmstepd, as root, before the tasks are forked. */

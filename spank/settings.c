@@ -17,9 +17,7 @@ void settings_begin_request(const struct settings *settings, spank_t spank,
 {
     char *version = NULL;
     spank_get_item(spank, S_SLURM_VERSION, &version);
-    fp_request_begin(request);
+    fp_plugstack_begin_request(&settings->line, request);
     fp_request_fact(request, "slurm_version", version);
-    fp_request_fact(request, "config", settings->line.config);
-    fp_request_fact(request, "plugin_options", settings->line.options.text);
-    fp_request_number(request, "deadline_ms", settings->line.deadline_ms);
+    fp_request_number(request, "reaches_mpirun", 1);
 }

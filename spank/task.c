@@ -3,16 +3,12 @@
 #include "step.h"
 
 #include "base/text.h"
+#include "launch/mpirun.h"
 #include "launch/resolve.h"
 #include "launch/start.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
-
-#define REASON_TRAVEL_NS 700000000
 
 /* spank_getenv would need a buffer for a value of any size. */
 static const char *get_variable(void *spank, const char *name)
@@ -43,19 +39,25 @@ static void tell(const struct fp_start *task, enum fp_news news, const char *lin
         say(lines);
 }
 
+static const char *program_of(spank_t spank)
+{
+    char **arguments;
+    int count = 0;
+    spank_get_item(spank, S_JOB_ARGV, &count, &arguments);
+    return count > 0 && arguments[0] ? arguments[0] : "";
+}
+
 static struct fp_start describe_task(const struct settings *settings, spank_t spank)
 {
     struct fp_start task = {
         .env = {get_variable, set_variable, spank}, .tell = tell, .bind = fp_reply_bind};
-    char **arguments;
-    int count = 0;
     uint32_t step = 0;
     spank_get_item(spank, S_JOB_STEPID, &step);
     spank_get_item(spank, S_TASK_ID, &task.rank);
-    spank_get_item(spank, S_JOB_ARGV, &count, &arguments);
     task.id = fp_step_id_in(&task.env, step);
     task.options = fp_options_at_hand(&task.env, settings->line.options.text, settings->disabled);
-    task.keeps_inherited = count > 0 && arguments[0] && fp_is_daemon_name(arguments[0]);
+    task.keeps_inherited = fp_is_daemon_name(program_of(spank));
+    task.leaves_to_agent = task.keeps_inherited && fp_daemons_are_served(&task.env, &task.options);
     return task;
 }
 
@@ -68,8 +70,7 @@ static void leave_notes(const struct settings *settings, const struct fp_start *
 {
     spank_t spank = task->env.context;
     set_variable(spank, FP_VAR_STEP, fp_step_mark(task->id).text);
-    set_unless_empty(spank, FP_VAR_PLUGIN_OPTIONS, settings->line.options.text);
-    set_unless_empty(spank, FP_VAR_CONFIG, settings->line.config);
+    fp_plugstack_pass_on(&settings->line, &task->env);
     set_unless_empty(spank, FP_VAR_CPU_BIND,
                      task->id.step < FP_STEP_FIRST_SPECIAL ? step_asked_cpu_bind() : NULL);
     set_variable(spank, FP_VAR_SITE_OPTIONS, NULL);
@@ -91,14 +92,6 @@ static bool prepare(const struct settings *settings, const struct fp_start *task
     return reply ? fp_start_planned(task, reply) : fp_start_unplanned(task, err.text);
 }
 
-/* The first failed task makes srun end the step, and drop output that is still on its way. So the
- * reason gets time to arrive. */
-static void refuse(void)
-{
-    (void)nanosleep(&(struct timespec){.tv_nsec = REASON_TRAVEL_NS}, NULL);
-    _exit(EXIT_FAILURE);
-}
-
 void task_start(const struct settings *settings, spank_t spank)
 {
     struct fp_start task = describe_task(settings, spank);
@@ -108,6 +101,9 @@ void task_start(const struct settings *settings, spank_t spank)
     task.node = node;
     /* Under `optional`, Slurm would ignore an error returned from a hook. */
     if (!prepare(settings, &task))
-        refuse();
+        fp_start_refuse();
+    if (task.leaves_to_agent && !step_left_host() &&
+        fp_starts_with(fp_base_name(program_of(spank)), "hydra"))
+        fp_preload_hydra_hook(&task.env);
     leave_notes(settings, &task);
 }

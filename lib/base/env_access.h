@@ -10,4 +10,7 @@ struct fp_env_access {
     void *context;
 };
 
+/* The calling process's. */
+extern const struct fp_env_access fp_own_env;
+
 #endif

@@ -1,6 +1,7 @@
 #include "decide/decide.h"
 
 #include "base/text.h"
+#include "decide/agent.h"
 #include "decide/keys.h"
 #include "decide/mpi_type.h"
 #include "decide/submission.h"
@@ -91,6 +92,13 @@ struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *fact
         plan->placement = "fabprep is off";
         return plan;
     }
+    plan->users_agent = fp_users_agent(facts);
+    if (plan->users_agent)
+        return plan;
+    if (facts->job.kind == FP_STEP_DAEMONS || facts->job.kind == FP_STEP_RANKS)
+        fp_rules_report(facts, FP_STAGE_LAUNCHER, plan);
+    if (facts->job.launch.served)
+        return plan;
     fp_plan_mpi_type(facts, plan);
     plan_keys(facts, plan);
     plan_site_variables(facts, plan);
@@ -98,6 +106,7 @@ struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *fact
     fp_place_step(facts, plan);
     fp_rules_report(facts, FP_STAGE_PLACEMENT, plan);
     fp_rules_apply(facts, plan);
+    fp_plan_agent(facts, plan);
     if (facts->stack.batch_exports.count)
         leave_exports_to_script(&facts->stack.batch_exports, plan);
     return plan;

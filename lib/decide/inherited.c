@@ -34,7 +34,7 @@ static void drop_binding(const struct fp_facts *facts, const char *name, struct 
 {
     static const char *const parts[] = {"_TYPE", "_LIST", "_VERBOSE", "_PREFER", "_SORT"};
     struct fp_setting drop = {name, NULL, "inherited-binding",
-                              "it names the CPUs or memory of another job",
+                              "it names the CPUs or memory of another job or node",
                               "https://github.com/huggingface/datatrove/issues/248"};
     if (!fp_users_binding(plan->arena, &facts->job.env, name))
         fp_plan_change(plan, &facts->job.env, drop);
@@ -44,9 +44,20 @@ static void drop_binding(const struct fp_facts *facts, const char *name, struct 
     }
 }
 
+/* On its own node, a launcher stays within the CPUs of the step that started it. */
+static bool starts_daemons_elsewhere(const struct fp_facts *facts)
+{
+    if (!fp_submission_starts_daemons(&facts->submission))
+        return false;
+    const struct fp_srun *line = &facts->submission.line;
+    const char *nodes = fp_srun_value(line, "nodes"), *list = fp_srun_value(line, "nodelist");
+    return !fp_equal(nodes, "1") ||
+           (list && !fp_equal(list, fp_env_get(&facts->job.env, "SLURMD_NODENAME")));
+}
+
 void fp_plan_inherited(const struct fp_facts *facts, struct fp_plan *plan)
 {
-    if (starts_another_job(facts)) {
+    if (starts_another_job(facts) || starts_daemons_elsewhere(facts)) {
         drop_binding(facts, "SLURM_CPU_BIND", plan);
         drop_binding(facts, "SLURM_MEM_BIND", plan);
     }

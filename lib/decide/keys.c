@@ -10,9 +10,8 @@ static const char *reason(const struct fp_job *job, const struct fp_plan *plan,
     if (choice->from_user)
         return fp_format(plan->arena, "Your key from %s, as the other transports spell it.",
                          choice->from_user);
-    const char *scope = plan->options.key == FP_KEY_JOB ? "job"
-                        : job->kind == FP_STEP_LAUNCHER ? "launch"
-                                                        : "step";
+    bool is_launch = job->kind == FP_STEP_LAUNCHER || job->kind == FP_STEP_RANKS;
+    const char *scope = plan->options.key == FP_KEY_JOB ? "job" : is_launch ? "launch" : "step";
     return fp_format(plan->arena,
                      "The key by which Open MPI, PSM2, PSM3 and OPX tell the ranks of this %s from "
                      "all others. On Omni-Path, Open MPI 5 does not start without it.",
@@ -46,8 +45,9 @@ void fp_plan_keys(const struct fp_job *job, bool without_uuids, struct fp_plan *
         return;
     for (int i = 0; i < FP_KEY_SPELLINGS; i++) {
         char text[FP_KEY_TEXT_SIZE];
-        if (choice.action[i] == FP_KEY_KEEP || (choice.action[i] == FP_KEY_SET && without_uuids &&
-                                                fp_starts_with(fp_key_variable(i), "FI_PSM")))
+        if (choice.action[i] == FP_KEY_KEEP || job->launch.spared_keys >> i & 1U ||
+            (choice.action[i] == FP_KEY_SET && without_uuids &&
+             fp_starts_with(fp_key_variable(i), "FI_PSM")))
             continue;
         fp_settings_put(plan->arena, &plan->env,
                         (struct fp_setting){

@@ -8,11 +8,8 @@
 
 static bool planning_reads(struct fp_rules *rules, const char *name)
 {
-    for (int i = 0; i < FP_KEY_SPELLINGS; i++)
-        if (fp_equal(name, fp_key_variable(i)))
-            return true;
-    return fp_place_uses_variable(name) || fp_mpi_type_uses_variable(name) ||
-           (rules && fp_rules_use_variable(rules, name));
+    return fp_key_spelling(name) >= 0 || fp_place_uses_variable(name) ||
+           fp_mpi_type_uses_variable(name) || (rules && fp_rules_use_variable(rules, name));
 }
 
 /* A variable that is dropped no longer overrides the site's, so the site's goes with it. */

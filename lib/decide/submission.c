@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 #include "base/words.h"
+#include "decide/agent.h"
 #include "decide/inherited.h"
 #include "decide/mpi_type.h"
-#include "launch/resolve.h"
 #include "launch/variables.h"
+#include "rules/rules.h"
 
 static const char placement_options[] =
     "cpu-bind mem-bind hint cpus-per-task threads-per-core ntasks-per-core ntasks-per-socket "
@@ -38,25 +39,6 @@ static const char *placement_flags(struct fp_arena *arena, const struct fp_facts
     return fp_join(arena, &words, " ");
 }
 
-/* The site's options that decide what a node does when it cannot plan. With them, that node still
- * agrees with the others. */
-static const char *deciding_site_options(struct fp_arena *arena, const struct fp_site *site)
-{
-    static const enum fp_option deciding[] = {FP_OPTION_ON, FP_OPTION_OBSERVE, FP_OPTION_STRICT,
-                                              FP_OPTION_KEY};
-    struct fp_options options;
-    struct fp_strings words = {0};
-    fp_options_resolve(&(struct fp_layers){.words[FP_LAYER_SITE] = site->options}, &options, NULL);
-    for (size_t i = 0; i < FP_COUNT(deciding); i++) {
-        char value[FP_OPTION_VALUE_MAX];
-        if (fp_option_given(&options, deciding[i]))
-            fp_strings_add(arena, &words,
-                           fp_format(arena, "%s=%s", fp_option_name(deciding[i]),
-                                     fp_option_value(&options, deciding[i], value)));
-    }
-    return words.count ? fp_join(arena, &words, ",") : NULL;
-}
-
 static void tell_nodes(const struct fp_facts *facts, const char *name, const char *value,
                        struct fp_plan *plan)
 {
@@ -87,13 +69,17 @@ static void keep_only_notes(struct fp_plan *plan)
 
 void fp_plan_submission(const struct fp_facts *facts, struct fp_plan *plan)
 {
-    tell_nodes(facts, FP_VAR_SITE_OPTIONS, deciding_site_options(plan->arena, &facts->site), plan);
+    tell_nodes(facts, FP_VAR_SITE_OPTIONS, fp_site_deciding_options(plan->arena, &facts->site),
+               plan);
     if (plan->options.off)
         return;
     tell_nodes(facts, FP_VAR_SRUN_FLAGS, placement_flags(plan->arena, facts), plan);
     tell_nodes(facts, FP_VAR_CONTAINER, facts->submission.in_container ? "1" : NULL, plan);
     fp_plan_inherited(facts, plan);
     fp_plan_mpi_type(facts, plan);
+    fp_plan_agent(facts, plan);
+    if (fp_submission_starts_daemons(&facts->submission))
+        fp_rules_report(facts, FP_STAGE_LAUNCHER, plan);
     if (facts->submission.by == FP_BY_SRUN && plan->options.strict)
         end_step_with_any_task(facts, plan);
     if (plan->options.observe)

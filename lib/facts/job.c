@@ -5,8 +5,9 @@
 
 #include <limits.h>
 
-static const char *const kinds[] = {"tasks", "batch", "interactive", "daemons", "launcher", NULL};
-const char *const fp_front_end_names[] = {"command", "plugin", "task-prolog", NULL};
+static const char *const kinds[] = {"tasks",    "batch", "interactive", "daemons",
+                                    "launcher", "ranks", NULL};
+const char *const fp_front_end_names[] = {"command", "plugin", "task-prolog", "agent", NULL};
 
 static const struct fp_field id_fields[] = {
     FP_FIELD(fp_step_id, uid, UINT32),
@@ -66,6 +67,11 @@ const struct fp_field fp_job_fields[] = {
     FP_FIELD(fp_job, env, ENV),
     {0},
 };
+
+bool fp_job_is_ranks(const struct fp_job *job)
+{
+    return job->kind == FP_STEP_TASKS || job->kind == FP_STEP_RANKS;
+}
 
 int fp_job_ranks_if_full(const struct fp_job *job)
 {

@@ -4,6 +4,7 @@
 
 #include "base/env.h"
 #include "base/list.h"
+#include "facts/launch.h"
 #include "launch/key.h"
 #include "json/fields.h"
 
@@ -14,6 +15,7 @@ enum fp_step_kind {
     FP_STEP_DAEMONS,     /* the daemons that mpirun or mpiexec starts through srun */
     FP_STEP_LAUNCHER,    /* mpirun under `fabprep exec`, or a shell under `fabprep env`: what is
                             set here reaches the ranks of every node */
+    FP_STEP_RANKS,       /* those that a plain mpirun starts on this node */
 };
 
 /* Who asks for the plan: a name for the log and for rules. Planning goes by its abilities. */
@@ -21,9 +23,10 @@ enum fp_front_end {
     FP_FROM_COMMAND, /* plan, doctor, env, exec and the library */
     FP_FROM_PLUGIN,
     FP_FROM_TASK_PROLOG,
+    FP_FROM_AGENT,
 };
 
-/* "command", "plugin", "task-prolog", NULL */
+/* "command", "plugin", "task-prolog", "agent", NULL */
 extern const char *const fp_front_end_names[];
 
 /* What a front end says that it can do. */
@@ -34,6 +37,7 @@ struct fp_abilities {
     bool set_memory_policy;
     bool act_in_launch; /* Slurm calls it for a task that is starting, which waits for it */
     bool share_plan;    /* one plan serves the node's tasks, so it need not take turns to log */
+    bool reach_mpirun;  /* it can leave the agent for an mpirun that starts later; not saved */
 };
 
 /* What Slurm tells only the plugin about the step's CPUs. Otherwise NULL and 0. */
@@ -63,6 +67,8 @@ struct fp_job {
     bool first_of_component;
     bool on_all_nodes; /* the step has every node of its job */
     struct fp_slurm_cpus cpus;
+    struct fp_launch launch;
+    bool has_own_agent; /* for Open MPI, in a file of the user's; not saved */
 
     /* The locked-memory limit that the program will get, and the most it could get. In bytes;
      * -1 is unlimited. */
@@ -81,6 +87,9 @@ struct fp_job {
 };
 
 extern const struct fp_field fp_job_fields[];
+
+/* Whether each process that gets the plan is a rank or a plain program on this node. */
+bool fp_job_is_ranks(const struct fp_job *job);
 
 int fp_job_ranks_if_full(const struct fp_job *job);
 

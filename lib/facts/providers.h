@@ -6,6 +6,7 @@
 #include "facts/stack.h"
 
 #define FP_PROVIDER_INCLUDE "OMPI_MCA_opal_common_ofi_provider_include"
+#define FP_LNX_LINKS "FI_LNX_PROV_LINKS"
 
 /* The providers that drive a fabric's cards. None for Ethernet. */
 struct fp_strings fp_fabric_providers(struct fp_arena *arena, enum fp_fabric fabric);

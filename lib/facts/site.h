@@ -56,4 +56,8 @@ struct fp_site {
 
 extern const struct fp_field fp_site_fields[];
 
+/* The site's options that decide what a node does when it cannot plan, or NULL. With them, that
+ * node still agrees with the others. */
+const char *fp_site_deciding_options(struct fp_arena *arena, const struct fp_site *site);
+
 #endif

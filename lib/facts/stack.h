@@ -53,8 +53,8 @@ struct fp_stack {
      *   PMI clients:                pmix, pmi1, pmi2, slurm-pmi, cray-pmi, pmix-munge,
      *                               pmi-over-pmix (libpmi is the stand-in of PMIx 3)
      *   other libraries:            nccl, gasnet, gtl, openmp, cuda, hip, level-zero
-     *   the program:                mpi-cancel (it may call MPI_Cancel; looked for only with lnx)
-     *   the command:                binds-itself (numactl, taskset), where (`fabprep where`),
+     *   the program:                mpi-cancel, mpi-spawn (it may call those; looked for only with
+     * lnx) the command:                binds-itself (numactl, taskset), where (`fabprep where`),
      *                               mixed (several programs with different stacks: only what holds
      *                               for all of them is given),
      *                               from-launcher (the program shows no MPI, so the stack is that

@@ -1,5 +1,7 @@
 #include "facts/submission.h"
 
+#include "launch/key.h"
+
 static const struct fp_field type_fields[] = {
     FP_FIELD(fp_mpi_types, known, BOOL),          FP_FIELD(fp_mpi_types, from_site, BOOL),
     FP_FIELD(fp_mpi_types, default_type, STRING), FP_FIELD(fp_mpi_types, types, STRINGS),
@@ -23,3 +25,11 @@ const struct fp_field fp_submission_fields[] = {
     FP_STRUCT_FIELD(fp_submission, available, type_fields),
     {0},
 };
+
+bool fp_submission_starts_daemons(const struct fp_submission *submission)
+{
+    if (submission->by != FP_BY_SRUN)
+        return false;
+    const struct fp_strings *command = &submission->line.components[0].command;
+    return command->count && fp_is_daemon_name(command->items[0]);
+}

@@ -25,8 +25,9 @@ struct fp_pmi_client {
 };
 
 struct fp_submission {
-    /* These three are for the command that is running now, and are not saved. */
+    /* These four are for the command that is running now, and are not saved. */
     enum fp_submitter by;
+    bool starts_shell; /* it is salloc */
     struct fp_srun line;
     const char *slurm_library_dir; /* the folder of the libslurm that it loaded, or NULL */
 
@@ -40,5 +41,8 @@ struct fp_submission {
 };
 
 extern const struct fp_field fp_submission_fields[];
+
+/* Whether it is the srun of mpirun's daemons. */
+bool fp_submission_starts_daemons(const struct fp_submission *submission);
 
 #endif

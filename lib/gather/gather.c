@@ -1,8 +1,12 @@
 #include "gather/gather.h"
 
+#include "base/text.h"
+#include "decide/agent.h"
+#include "facts/providers.h"
 #include "facts/rails.h"
 #include "gather/node/node.h"
 #include "gather/site/site.h"
+#include "gather/slurm/launch.h"
 #include "gather/slurm/prologs.h"
 #include "gather/slurm/submission.h"
 #include "gather/stack/exports.h"
@@ -26,7 +30,7 @@ static void settle_kind(struct fp_arena *arena, struct fp_facts *facts)
 static bool may_set_unasked(const struct fp_facts *facts)
 {
     const struct fp_options *options = &facts->options;
-    const char *provider = fp_env_get(&facts->job.env, "OMPI_MCA_opal_common_ofi_provider_include");
+    const char *provider = fp_env_get(&facts->job.env, FP_PROVIDER_INCLUDE);
     if (provider && strcasestr(provider, "lnx"))
         return true;
     return facts->site.env.count || facts->site.rule_texts.count || *options->provider ||
@@ -53,7 +57,8 @@ static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thor
     struct fp_stack *stack = &facts->stack;
     struct fp_stack_query query = {&job->command, &job->env, job->directory, thorough};
     bool wary = thorough || may_set_unasked(facts);
-    fp_stack_read_with_choices(arena, &query, wary, stack);
+    fp_stack_read_with_choices(arena, &query, job->kind == FP_STEP_RANKS ? &job->launch : NULL,
+                               wary, stack);
     settle_kind(arena, facts);
     if (wary && job->kind == FP_STEP_BATCH && job->command.count)
         stack->batch_exports = fp_script_exports(arena, job->command.items[0]);
@@ -65,9 +70,22 @@ static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thor
         fp_stack_read_own_lists(arena, stack);
 }
 
+/* The agent will read all that the ranks need. Under --export=NONE, libraries may be lost. */
+static bool needs_only_daemon(const struct fp_job *job)
+{
+    return job->launch.served && !fp_equal(fp_env_get(&job->env, "SLURM_EXPORT_ENV"), "NONE");
+}
+
 static int read_step(struct fp_arena *arena, struct fp_facts *facts,
                      const struct fp_sources *sources, struct fp_error *err)
 {
+    const struct fp_job *job = &facts->job;
+    if (needs_only_daemon(job)) {
+        fp_stack_find_program(
+            arena, &(struct fp_stack_query){&job->command, &job->env, job->directory, false},
+            &facts->stack);
+        return 0;
+    }
     if (fp_node_read(arena, sources->sysroot, &facts->node, err) < 0)
         return -1;
     fp_node_settle(&facts->node, facts->site.cards);
@@ -84,15 +102,22 @@ int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
     enum fp_submitter submitter = facts->submission.by;
     if (submitter)
         fp_submission_parse(arena, facts);
-    else if (job->command.count && fp_is_daemon_name(job->command.items[0]))
+    else if (job->kind != FP_STEP_RANKS && job->command.count &&
+             fp_is_daemon_name(job->command.items[0]))
         fp_job_mark_daemons(arena, job);
     const struct fp_srun *line = submitter ? &facts->submission.line : NULL;
     if (fp_site_read(arena, sources->config, job, line, &facts->site, err) < 0 ||
         fp_facts_settle_options(facts, err) < 0)
         return -1;
+    if (job->kind == FP_STEP_RANKS && facts->options.mpirun == FP_MPIRUN_OFF)
+        facts->options.off = true;
     if (facts->options.off && !sources->thorough)
         return 0;
+    fp_launch_read(arena, facts);
     if (submitter == FP_BY_SRUN)
         fp_submission_read(arena, facts);
-    return submitter ? 0 : read_step(arena, facts, sources, err);
+    if (!submitter && read_step(arena, facts, sources, err) < 0)
+        return -1;
+    job->has_own_agent = fp_wants_agent(facts) && fp_home_names_agent(arena, &job->env);
+    return 0;
 }

@@ -51,6 +51,14 @@ const char *fp_key_variable(int spelling)
     return spellings[spelling].variable;
 }
 
+int fp_key_spelling(const char *variable)
+{
+    for (int i = 0; i < FP_KEY_SPELLINGS; i++)
+        if (fp_equal(variable, spellings[i].variable))
+            return i;
+    return -1;
+}
+
 static void shift_in(struct fp_key *key, unsigned digit)
 {
     key->high = key->high << 4 | key->low >> 60;

@@ -33,6 +33,7 @@ struct fp_key fp_key_derive(const char *cluster, struct fp_step_id id, enum fp_k
 
 /* Spelling 0 is Open MPI's. */
 const char *fp_key_variable(int spelling);
+int fp_key_spelling(const char *variable); /* or -1 */
 char *fp_key_format(struct fp_key key, int spelling, char text[FP_KEY_TEXT_SIZE]);
 
 /* Returns false, leaving `key` alone, unless `text` is what that transport accepts. */

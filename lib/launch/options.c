@@ -11,9 +11,9 @@
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* "off" is last, beyond enum fp_option: it is another way to write on=off. */
-static const char *const names[] = {"on",       "observe", "show", "strict", "verify", "key",
-                                    "provider", "lnx",     "mpi",  "bind",   "mem",    "nic",
-                                    "gpu",      "omp",     "off",  NULL};
+static const char *const names[] = {"on",       "observe", "show",   "strict", "verify", "key",
+                                    "provider", "lnx",     "mpi",    "bind",   "mem",    "nic",
+                                    "gpu",      "omp",     "mpirun", "off",    NULL};
 static const char *const switches[] = {"off", "on", NULL};
 static const char *const levels[] = {"node", "package", "numa", "l3cache", "core", NULL};
 
@@ -33,6 +33,7 @@ static const char *const *const values[FP_OPTION_COUNT] = {
     [FP_OPTION_NIC] = WORDS("all", "near"),
     [FP_OPTION_GPU] = WORDS("off", "near"),
     [FP_OPTION_OMP] = switches,
+    [FP_OPTION_MPIRUN] = WORDS("auto", "off"),
 };
 
 /* What people type from habit with Open MPI, Slurm and JSON. */
@@ -125,6 +126,7 @@ static void store(struct fp_options *options, enum fp_option option, int choice)
     case FP_OPTION_NIC: options->nic_near = choice; break;
     case FP_OPTION_GPU: options->gpu_near = choice; break;
     case FP_OPTION_OMP: options->omp = choice; break;
+    case FP_OPTION_MPIRUN: options->mpirun = (enum fp_mpirun_mode)choice; break;
     default: break;
     }
     // clang-format on
@@ -139,7 +141,7 @@ static int load(const struct fp_options *options, enum fp_option option)
         [FP_OPTION_LNX] = (int)options->lnx,   [FP_OPTION_MPI] = (int)options->mpi,
         [FP_OPTION_BIND] = (int)options->bind, [FP_OPTION_MEM] = (int)options->mem,
         [FP_OPTION_NIC] = options->nic_near,   [FP_OPTION_GPU] = options->gpu_near,
-        [FP_OPTION_OMP] = options->omp,
+        [FP_OPTION_OMP] = options->omp,        [FP_OPTION_MPIRUN] = (int)options->mpirun,
     };
     return choices[option];
 }

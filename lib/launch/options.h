@@ -18,6 +18,7 @@ enum fp_mpi_mode { FP_MPI_AUTO, FP_MPI_PATH, FP_MPI_OFF };
 enum fp_bind_mode { FP_BIND_AUTO, FP_BIND_OFF, FP_BIND_SPREAD, FP_BIND_PACK, FP_BIND_PPR };
 enum fp_level { FP_LEVEL_NODE, FP_LEVEL_PACKAGE, FP_LEVEL_NUMA, FP_LEVEL_L3, FP_LEVEL_CORE };
 enum fp_mem_mode { FP_MEM_OFF, FP_MEM_LOCAL, FP_MEM_PREFER, FP_MEM_INTERLEAVE };
+enum fp_mpirun_mode { FP_MPIRUN_AUTO, FP_MPIRUN_OFF };
 
 enum fp_option {
     FP_OPTION_ON,
@@ -34,6 +35,7 @@ enum fp_option {
     FP_OPTION_NIC,
     FP_OPTION_GPU,
     FP_OPTION_OMP,
+    FP_OPTION_MPIRUN,
     FP_OPTION_COUNT
 };
 
@@ -67,6 +69,7 @@ struct fp_options {
     struct fp_map map;
     enum fp_mem_mode mem;
     bool nic_near, gpu_near, omp;
+    enum fp_mpirun_mode mpirun;
     enum fp_layer origin[FP_OPTION_COUNT]; /* filled by fp_options_resolve */
 };
 
@@ -76,7 +79,7 @@ int fp_options_parse(struct fp_options *options, const char *text, struct fp_err
 
 bool fp_option_given(const struct fp_options *options, enum fp_option option);
 
-/* "on", "observe", ..., "omp". */
+/* "on", "observe", and so on. */
 const char *fp_option_name(enum fp_option option);
 
 /* Writes an option's value, such as "off" or "ppr:2:numa", and returns `text`. NAME=VALUE parses

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "launch/paths.h"
-#include "launch/protocol.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,4 +59,36 @@ int fp_plugstack_parse(const char *const *words, size_t count, struct fp_plugsta
         if (take_word(line, words[i], err) < 0)
             result = -1;
     return result;
+}
+
+void fp_plugstack_pass_on(const struct fp_plugstack *line, const struct fp_env_access *env)
+{
+    char deadline[16];
+    (void)snprintf(deadline, sizeof deadline, "%d", line->deadline_ms);
+    env->set(env->context, FP_VAR_PLUGIN_OPTIONS, *line->options.text ? line->options.text : NULL);
+    env->set(env->context, FP_VAR_CONFIG, line->config);
+    env->set(env->context, FP_VAR_PLANNER,
+             fp_equal(line->planner, FP_PLANNER) ? NULL : line->planner);
+    env->set(env->context, FP_VAR_DEADLINE, line->deadline_ms == FP_DEADLINE_MS ? NULL : deadline);
+}
+
+struct fp_plugstack fp_plugstack_passed_on(const struct fp_env_access *env)
+{
+    long long deadline_ms = FP_DEADLINE_MS;
+    fp_parse_number(env->get(env->context, FP_VAR_DEADLINE), 1, LONGEST_DEADLINE_S * 1000LL,
+                    &deadline_ms);
+    const char *planner = env->get(env->context, FP_VAR_PLANNER);
+    struct fp_plugstack line = {.config = env->get(env->context, FP_VAR_CONFIG),
+                                .planner = planner ? planner : FP_PLANNER,
+                                .deadline_ms = (int)deadline_ms};
+    fp_options_append(&line.options, env->get(env->context, FP_VAR_PLUGIN_OPTIONS));
+    return line;
+}
+
+void fp_plugstack_begin_request(const struct fp_plugstack *line, struct fp_request *request)
+{
+    fp_request_begin(request);
+    fp_request_fact(request, "config", line->config);
+    fp_request_fact(request, "plugin_options", line->options.text);
+    fp_request_number(request, "deadline_ms", line->deadline_ms);
 }

@@ -137,7 +137,7 @@ static bool is_valid(const char *record)
                fp_idset_parse(&set, text + 1, NULL) == 0;
     default:
         return *record == FP_REPLY_FAILED || *record == FP_REPLY_PRINT ||
-               *record == FP_REPLY_REFUSE || *record == FP_REPLY_KEEP;
+               *record == FP_REPLY_REFUSE || *record == FP_REPLY_KEEP || *record == FP_REPLY_AGENT;
     }
 }
 
@@ -156,6 +156,14 @@ int fp_reply_check(const char *reply, size_t length, struct fp_error *err)
             return fp_fail(err, 0, "printed a malformed plan");
     }
     return fp_fail(err, 0, "printed a plan that is cut short");
+}
+
+size_t fp_reply_length(const char *reply)
+{
+    const char *record = next(reply);
+    while (*record != FP_REPLY_END)
+        record = next(record);
+    return (size_t)(next(record) - reply);
 }
 
 static bool ends_section(const char *record)

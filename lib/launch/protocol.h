@@ -45,6 +45,7 @@ enum fp_reply_tag {
     FP_REPLY_PRINT = 'p',  /* text to print once */
     FP_REPLY_REFUSE = '!', /* strict fails the step */
     FP_REPLY_KEEP = 'k',   /* do not take back what fabprep set for an outer step */
+    FP_REPLY_AGENT = 'a',  /* for the agent alone: the user's own, which is to start the rank */
     FP_REPLY_SET = '=',    /* NAME=VALUE, or NAME to unset it */
     FP_REPLY_RANK = 'r',   /* starts the section of the local rank of this number */
     FP_REPLY_CPUS = 'c',   /* a list */
@@ -57,6 +58,8 @@ enum fp_reply_tag {
 /* Returns -1 unless the `length` bytes are one whole reply, in which the functions below are safe.
  */
 int fp_reply_check(const char *reply, size_t length, struct fp_error *err);
+
+size_t fp_reply_length(const char *reply);
 
 /* Returns the text of the first such record for `rank`, or for all tasks if that is -1; or NULL. */
 const char *fp_reply_find(const char *reply, int rank, enum fp_reply_tag tag);

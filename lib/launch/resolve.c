@@ -36,23 +36,41 @@ int fp_options_resolve(const struct fp_layers *layers, struct fp_options *option
     return result;
 }
 
-struct fp_options fp_options_at_hand(const struct fp_env_access *env, const char *plugstack,
-                                     bool kill_switch)
+struct fp_options fp_options_over_site(const struct fp_env_access *env, const char *site,
+                                       const char *plugstack, bool kill_switch)
 {
     struct fp_options_text job = fp_job_options(env);
     struct fp_layers layers = {
-        .words = {[FP_LAYER_SITE] = env->get(env->context, FP_VAR_SITE_OPTIONS),
-                  [FP_LAYER_PLUGSTACK] = plugstack,
-                  [FP_LAYER_JOB] = job.text},
+        .words =
+            {[FP_LAYER_SITE] = site, [FP_LAYER_PLUGSTACK] = plugstack, [FP_LAYER_JOB] = job.text},
         .kill_switch = kill_switch};
     struct fp_options options;
     fp_options_resolve(&layers, &options, NULL);
     return options;
 }
 
+struct fp_options fp_options_at_hand(const struct fp_env_access *env, const char *plugstack,
+                                     bool kill_switch)
+{
+    return fp_options_over_site(env, env->get(env->context, FP_VAR_SITE_OPTIONS), plugstack,
+                                kill_switch);
+}
+
 bool fp_option_is_jobs(const struct fp_options *options, enum fp_option option)
 {
     return options->origin[option] == FP_LAYER_JOB || options->origin[option] == FP_LAYER_FLAG;
+}
+
+bool fp_options_need_cpus(const struct fp_options *options, bool site_counts)
+{
+    const bool is_on[FP_OPTION_COUNT] = {[FP_OPTION_MEM] = options->mem != FP_MEM_OFF,
+                                         [FP_OPTION_NIC] = options->nic_near,
+                                         [FP_OPTION_GPU] = options->gpu_near,
+                                         [FP_OPTION_OMP] = options->omp};
+    for (enum fp_option option = 0; option < FP_OPTION_COUNT; option++)
+        if (is_on[option] && (site_counts || fp_option_is_jobs(options, option)))
+            return true;
+    return false;
 }
 
 bool fp_is_surely_off(const struct fp_options *options)

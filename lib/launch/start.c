@@ -4,8 +4,13 @@
 #include "launch/protocol.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
+
+#define REASON_TRAVEL_NS 700000000
 
 static uint32_t number(const struct fp_env_access *env, const char *name)
 {
@@ -86,8 +91,34 @@ void fp_start_with_key_alone(const struct fp_start *start)
 
 bool fp_start_unplanned(const struct fp_start *start, const char *cause)
 {
-    if (!tell_fault(start, FP_NEWS_OF_FAILURE, cause))
+    if (!start->leaves_to_agent && !tell_fault(start, FP_NEWS_OF_FAILURE, cause))
         return false;
     fp_start_with_key_alone(start);
     return true;
+}
+
+/* The first failed task makes srun or mpirun end the others, and drop output that is on its way. */
+void fp_start_refuse(void)
+{
+    (void)nanosleep(&(struct timespec){.tv_nsec = REASON_TRAVEL_NS}, NULL);
+    _exit(EXIT_FAILURE);
+}
+
+static void note_memlock(void *wanted, const char *name, const char *value)
+{
+    if (fp_equal(name, FP_MEMLOCK_VARIABLE))
+        *(const char **)wanted = value;
+}
+
+void fp_start_raise_memlock(const struct fp_start *start, const char *reply, const char *earlier)
+{
+    const char *value = NULL;
+    struct rlimit limit;
+    fp_reply_variables(reply, -1, note_memlock, &value);
+    if (!value || getrlimit(RLIMIT_MEMLOCK, &limit) < 0)
+        return;
+    rlim_t wanted = strtoull(value + (*value == 'U'), NULL, 10);
+    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+    (void)setrlimit(RLIMIT_MEMLOCK, &limit);
+    start->env.set(start->env.context, FP_MEMLOCK_VARIABLE, earlier);
 }

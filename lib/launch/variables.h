@@ -19,10 +19,23 @@
 #define FP_VAR_SEEN_OPTIONS FP_VAR_PREFIX "SEEN_OPTIONS" /* the FABPREP_OPTIONS among those */
 #define FP_VAR_STEP FP_VAR_PREFIX "STEP"                 /* JOB.STEP, once the plugin has acted */
 
-/* From the plugin to `fabprep exec` and the other commands in its tasks. */
+/* From the plugin to the agent, `fabprep exec` and the other commands in its tasks. */
 #define FP_VAR_PLUGIN_OPTIONS FP_VAR_PREFIX "PLUGIN_OPTIONS"
 #define FP_VAR_CONFIG FP_VAR_PREFIX "CONFIG"
+#define FP_VAR_PLANNER FP_VAR_PREFIX "PLANNER"
+#define FP_VAR_DEADLINE FP_VAR_PREFIX "DEADLINE_MS"
 #define FP_VAR_CPU_BIND FP_VAR_PREFIX "CPU_BIND" /* the type of the step's own --cpu-bind */
+
+/* From a script or a shell to the ranks of its mpirun. */
+#define FP_VAR_AGENT FP_VAR_PREFIX "AGENT"   /* shell lines that Open MPI runs before each rank */
+#define FP_VAR_MPIRUN FP_VAR_PREFIX "MPIRUN" /* the front end that has set them */
+#define FP_VAR_MPIRUN_SITE FP_VAR_PREFIX "MPIRUN_SITE"   /* like FP_VAR_SITE_OPTIONS */
+#define FP_VAR_MPIRUN_SLOTS FP_VAR_PREFIX "MPIRUN_SLOTS" /* its SLURM_TASKS_PER_NODE */
+#define FP_VAR_MPIRUN_STEP FP_VAR_PREFIX "MPIRUN_STEP"   /* srun started this script or shell */
+
+/* To mpirun's daemons. */
+#define FP_VAR_LAUNCHER FP_VAR_PREFIX "LAUNCHER" /* from their srun: a struct fp_process */
+#define FP_VAR_EXEC FP_VAR_PREFIX "EXEC"         /* `fabprep exec` has planned the launch */
 
 /* Who chose the --mpi type, which Slurm leaves in the tasks: chosen:, observed: or given:TYPE. */
 #define FP_VAR_MPI_ORIGIN FP_VAR_PREFIX "MPI"
@@ -40,6 +53,7 @@
 /* Slurm's own: srun's --mpi, and its --kill-on-bad-exit, which `strict` gives an MPI step. */
 #define FP_MPI_TYPE_VARIABLE "SLURM_MPI_TYPE"
 #define FP_KILL_VARIABLE "SLURM_KILL_BAD_EXIT"
+#define FP_MEMLOCK_VARIABLE "SLURM_RLIMIT_MEMLOCK" /* the limit that it is to give a task */
 
 enum fp_lifetime { FP_FOR_ONE_COMMAND, FP_FOR_ONE_JOB };
 

@@ -146,7 +146,7 @@ struct fp_candidates fp_candidate_gpus(struct fp_arena *arena, const struct fp_f
                                                  "ZE_FLAT_DEVICE_HIERARCHY is COMPOSITE"};
     const char *visible = fp_env_get(env, fp_gpu_variable(kind));
     const char *granted = fp_env_get(env, "SLURM_STEP_GPUS");
-    if (!granted && !intent->is_task)
+    if (!granted && (!intent->is_task || facts->job.kind == FP_STEP_RANKS))
         granted = fp_env_get(env, "SLURM_JOB_GPUS");
     if (!visible && !granted && !(intent->is_task && facts->job.in_slurm))
         return all;

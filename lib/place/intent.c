@@ -125,6 +125,13 @@ static const char *never_bound(const struct fp_facts *facts)
     case FP_STEP_DAEMONS:
     case FP_STEP_LAUNCHER:
         return "a launcher binds its own ranks";
+    case FP_STEP_RANKS:
+        if (facts->job.launch.spawned)
+            return "spawned ranks stay where the launcher has put them";
+        return fp_option_is_jobs(&facts->options, FP_OPTION_BIND) &&
+                       facts->options.bind > FP_BIND_OFF
+                   ? NULL
+                   : "a launcher binds its own ranks, unless the job gives bind=";
     case FP_STEP_TASKS:
         break;
     }
@@ -193,23 +200,24 @@ static bool is_joined(const struct fp_facts *facts)
            fp_strings_has(traits, "where");
 }
 
-/* Whether an option is on that depends on where the ranks run. */
-static bool needs_cpus(const struct fp_options *options, bool site_counts)
+/* The job's options for tasks hold for mpirun's ranks only as far as they can. */
+static void suit_to_mpirun(const struct fp_facts *facts, struct fp_intent *intent)
 {
-    const bool is_on[FP_OPTION_COUNT] = {[FP_OPTION_MEM] = options->mem != FP_MEM_OFF,
-                                         [FP_OPTION_NIC] = options->nic_near,
-                                         [FP_OPTION_GPU] = options->gpu_near,
-                                         [FP_OPTION_OMP] = options->omp};
-    for (enum fp_option option = 0; option < FP_OPTION_COUNT; option++)
-        if (is_on[option] && (site_counts || fp_option_is_jobs(options, option)))
-            return true;
-    return false;
+    const struct fp_stack *stack = &facts->stack;
+    if ((long long)intent->cpus_per_task * facts->job.ranks >
+        fp_idset_count(&facts->job.launch.cpus))
+        intent->cpus_per_task = 0;
+    if (stack->kind == FP_PROGRAM_DYNAMIC && fp_strings_has(&stack->traits, "from-launcher"))
+        intent->is_mpi = false;
+    intent->own_cpu_bind = intent->own_mem_bind = intent->own_gpu_bind = false;
 }
 
 struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *facts)
 {
     const struct fp_job *job = &facts->job;
-    struct srun srun = {fp_split(arena, fp_env_get(&job->env, FP_VAR_SRUN_FLAGS), " "), &job->env};
+    bool of_mpirun = job->kind == FP_STEP_RANKS;
+    const char *flags = of_mpirun ? NULL : fp_env_get(&job->env, FP_VAR_SRUN_FLAGS);
+    struct srun srun = {fp_split(arena, flags, " "), &job->env};
     const struct fp_options *options = &facts->options;
     bool own_mem = options->mem != FP_MEM_OFF && fp_option_is_jobs(options, FP_OPTION_MEM);
     bool own_gpu = options->gpu_near && fp_option_is_jobs(options, FP_OPTION_GPU);
@@ -228,15 +236,17 @@ struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *fac
         .threads_per_core = threads_per_core(&srun),
         .openmp_threads = leading_count(fp_env_get(&job->env, "OMP_NUM_THREADS")),
     };
+    if (of_mpirun)
+        suit_to_mpirun(facts, &intent);
     intent.is_one_world = intent.is_mpi && (!intent.is_task || !job->in_slurm || is_joined(facts));
     intent.takes_all_cpus =
         !intent.openmp_threads && fp_strings_has(&facts->stack.traits, "openmp");
     intent.left_alone = left_alone(facts, &srun, &intent);
     /* The site's defaults are for steps whose CPUs are their own. */
     bool site_counts = intent.left_alone == lone_task && intent.cpus_per_task;
-    intent.follows_slurm = intent.left_alone && intent.is_task && job->kind == FP_STEP_TASKS &&
-                           !facts->stack.launcher &&
+    intent.follows_slurm = intent.left_alone && intent.is_task &&
+                           (of_mpirun || (job->kind == FP_STEP_TASKS && !facts->stack.launcher)) &&
                            !fp_strings_has(&facts->stack.traits, "binds-itself") &&
-                           needs_cpus(options, site_counts);
+                           fp_options_need_cpus(options, site_counts);
     return intent;
 }

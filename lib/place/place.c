@@ -62,7 +62,7 @@ int fp_place_ranks(const struct fp_facts *facts, const struct fp_intent *intent,
                           ? fp_format(plan->arena, "mapped by %s", bind_option(plan))
                       : request->mode == FP_BIND_PACK ? "packed into one NUMA node after another"
                                                       : "spread over the NUMA nodes and L3 caches";
-    if (intent->is_task && facts->job.in_slurm)
+    if (intent->is_task && facts->job.in_slurm && facts->job.kind != FP_STEP_RANKS)
         fp_set_slurm_variables(facts, cpu_lists, plan);
     add_memory_and_cards(facts, intent, cpu_lists, plan);
     note_demand(intent, fewest, plan);
@@ -119,10 +119,12 @@ static const char *fall_back(const struct fp_facts *facts, struct fp_intent *int
     return try_binding(&automatic, intent, plan, &misfit);
 }
 
-/* Returns NULL unless Slurm's mask for every task is known. */
+/* Returns NULL unless Slurm's or mpirun's mask for every task is known. */
 static struct fp_cpu_list *slurms_cpu_lists(const struct fp_facts *facts, struct fp_plan *plan)
 {
-    struct fp_strings masks = fp_slurm_masks(plan->arena, &facts->job.env);
+    struct fp_strings masks = facts->job.kind == FP_STEP_RANKS
+                                  ? facts->job.launch.ranks_cpus
+                                  : fp_slurm_masks(plan->arena, &facts->job.env);
     if (!masks.count || !plan->rank_count)
         return NULL;
     struct fp_cpu_list *cpu_lists = fp_alloc(plan->arena, plan->rank_count, sizeof *cpu_lists);
@@ -158,16 +160,17 @@ static void follow_slurm(const struct fp_facts *facts, const struct fp_intent *i
     plan->options.omp = asked_for_openmp;
 }
 
-/* The mask says nothing of a launcher's ranks, or of a program that binds itself. */
+/* A launcher's mask says nothing of its ranks, nor does that of a program that binds itself. */
 static void measure_mask(const struct fp_facts *facts, const struct fp_intent *intent,
                          struct fp_plan *plan)
 {
     const struct fp_layout *layout = &facts->layout;
-    if (facts->job.kind != FP_STEP_TASKS || facts->stack.launcher ||
+    bool of_mpirun = facts->job.kind == FP_STEP_RANKS;
+    if ((!of_mpirun && (facts->job.kind != FP_STEP_TASKS || facts->stack.launcher)) ||
         fp_strings_has(&facts->stack.traits, "binds-itself"))
         return;
     note_demand(intent, fp_idset_count(&layout->affinity), plan);
-    if (!layout->known)
+    if (!layout->known || of_mpirun)
         return;
     struct fp_cpu_list own = fp_cpu_list_of(plan->arena, layout, &layout->affinity, true);
     struct fp_idset homes = {0};

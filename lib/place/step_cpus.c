@@ -131,12 +131,22 @@ static bool cpuset_is_the_steps(const struct fp_facts *facts)
            granted >= (fenced ? census.cores : census.cpus);
 }
 
+/* Where nothing holds the launcher to the job's CPUs, they do not show. */
+static struct fp_idset launchers_cpus(const struct fp_facts *facts)
+{
+    const struct fp_launch *launch = &facts->job.launch;
+    bool are_the_jobs = count(&facts->layout, &launch->cpus).cores <= launch->granted_cpus;
+    return are_the_jobs ? launch->cpus : (struct fp_idset){0};
+}
+
 struct fp_idset fp_step_cpus(struct fp_arena *arena, const struct fp_facts *facts,
                              const struct fp_intent *intent)
 {
     const struct fp_layout *layout = &facts->layout;
     struct fp_idset cpus = layout->affinity;
-    if (intent->is_task && facts->job.in_slurm) {
+    if (facts->job.kind == FP_STEP_RANKS) {
+        cpus = launchers_cpus(facts);
+    } else if (intent->is_task && facts->job.in_slurm) {
         struct fp_idset masks = union_of_masks(arena, facts);
         struct census in_masks = count(layout, &masks);
         cpus = allocated_cpus(facts, &masks);

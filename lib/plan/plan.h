@@ -33,6 +33,9 @@ struct fp_setting {
     const char *source; /* a URL, or NULL */
 };
 
+/* The rule of the settings that put fabprep's agent before mpirun's ranks. */
+#define FP_AGENT_RULE "mpirun"
+
 struct fp_settings {
     struct fp_setting *items;
     size_t count;
@@ -96,6 +99,7 @@ struct fp_plan {
     struct fp_options options; /* as they hold after all layers */
     struct fp_mpi_choice mpi;
     struct fp_pmi_fit pmi;
+    const char *users_agent; /* which starts mpirun's ranks in the place of any plan; or NULL */
     struct fp_env malformed_keys; /* as the job has them */
     struct fp_placed placed;
     struct fp_settings env;

@@ -58,10 +58,9 @@ static bool value_of(const struct run *run, struct json_object *template, const 
     if (!template)
         return true;
     struct fp_expansion result = fp_expand(run->view, json_object_get_string(template));
-    enum fp_step_kind kind = run->view->facts->job.kind;
     *value = result.text;
     return !result.incomplete &&
-           (!result.has_names || kind == FP_STEP_TASKS || kind == FP_STEP_DAEMONS);
+           (!result.has_names || fp_job_is_ranks(&run->view->facts->job) || is_daemons(run->view));
 }
 
 /* Unlike a rule's conditions, its actions must see what every earlier rule has set. */
@@ -323,7 +322,7 @@ static void run_rule(void *context, struct json_object *rule)
     act(&run, "repair", repair);
     act(&run, "set", set);
     act(&run, "exclude", exclude);
-    if (view->facts->job.kind == FP_STEP_TASKS && fp_rule_member(rule, "set_per_rank"))
+    if (fp_job_is_ranks(&view->facts->job) && fp_rule_member(rule, "set_per_rank"))
         for (view->rank = 0; view->rank < run.plan->rank_count; view->rank++)
             act(&run, "set_per_rank", set_for_rank);
     if (finding.message && (!fp_rule_acts(rule) || add_outcome(&run, &finding)))

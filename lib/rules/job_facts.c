@@ -15,13 +15,18 @@
         give(reading, reading->view->facts->member);                                               \
     }
 
-static const char *const steps[] = {"tasks", "batch", "interactive", "daemons", "launcher", NULL};
+static const char *const steps[] = {"tasks",    "batch", "interactive", "daemons",
+                                    "launcher", "ranks", NULL};
 static const char *const programs[] = {"none", "missing", "opaque", "container", "dynamic", NULL};
+static const char *const step_programs[] = {"script", "shell", NULL};
 static const char *const lnx_modes[] = {"auto", "on", "off", NULL};
 
+/* What a site's rule gives a batch script is meant for the ranks of its mpirun too. */
 static void give_step(struct fp_reading *reading, enum fp_step_kind kind)
 {
     fp_give(reading, steps[kind]);
+    if (kind == FP_STEP_RANKS)
+        fp_give(reading, steps[FP_STEP_BATCH]);
 }
 
 static void give_caller(struct fp_reading *reading, enum fp_front_end front_end)
@@ -98,6 +103,9 @@ READER(read_traits, give_all, stack.traits)
 READER(read_missing, give_all, stack.missing)
 READER(read_launcher, fp_give, stack.launcher)
 READER(read_launcher_mpi, give_mpi, stack.launcher_mpi)
+READER(read_in_step, fp_give, job.launch.in_step)
+READER(read_ignores_nodes, fp_give_flag, job.launch.ignores_nodes)
+READER(read_shares_core, fp_give_flag, job.launch.shares_core)
 READER(read_path_launcher, fp_give, stack.path_launcher)
 READER(read_path_launcher_mpi, give_mpi, stack.path_launcher_mpi)
 
@@ -179,7 +187,8 @@ static void read_rank(struct fp_reading *reading)
 }
 
 const struct fp_fact fp_job_facts[] = {
-    {"step", read_step, 0, "the kind of step", steps},
+    {"step", read_step, 0, "the kind of step; the ranks of a plain mpirun count as batch too",
+     steps},
     {"caller", read_caller, 0, "the front end that asks for the plan", fp_front_end_names},
     {"slurm", read_in_slurm, 0, "true inside a job", NULL},
     {"slurm.version", read_slurm_version, FP_FACT_NUMERIC, "Slurm's version", NULL},
@@ -219,9 +228,15 @@ const struct fp_fact fp_job_facts[] = {
     {"pmix", read_pmix, 0, "the path of its libpmix", NULL},
     {"pmix.version", read_pmix_version, FP_FACT_NUMERIC, "its version", NULL},
     {"slurm.libpmi2", read_slurm_pmi2, 0, "the path of Slurm's libpmi2, for Intel MPI", NULL},
-    {"launcher", read_launcher, 0, "the path of mpirun or its daemon, if that is the command",
-     NULL},
+    {"launcher", read_launcher, 0,
+     "the path of mpirun or its daemon, if that is or starts the command", NULL},
     {"launcher.mpi", read_launcher_mpi, 0, "its MPI", fp_mpi_names + 1},
+    {"launcher.in-step", read_in_step, FP_FACT_LOCAL, "what srun has started that starts it",
+     step_programs},
+    {"launcher.ignores-nodes", read_ignores_nodes, FP_FACT_LOCAL,
+     "true if it leaves the job's other nodes alone, unasked", NULL},
+    {"launcher.shares-core", read_shares_core, FP_FACT_LOCAL,
+     "true if another has bound a rank to the core of its first", NULL},
     {"path-launcher", read_path_launcher, 0, "the mpirun on PATH, for doctor", NULL},
     {"path-launcher.mpi", read_path_launcher_mpi, 0, "its MPI", fp_mpi_names + 1},
     {"provider.named", read_named_provider, 0, "the provider that the variables select", NULL},

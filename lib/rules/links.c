@@ -123,6 +123,17 @@ static bool are_safe(const struct fp_view *view, const char *linked)
            !rules_bring_about_lnx(view);
 }
 
+/* Under mpirun, ranks must take the same provider as the programs that they spawn, and as those
+ * that the launcher's installation only stands in for. */
+static bool sees_all_ranks(const struct fp_facts *facts)
+{
+    const struct fp_strings *traits = &facts->stack.traits;
+    if (facts->job.kind != FP_STEP_RANKS)
+        return facts->job.kind == FP_STEP_TASKS;
+    return !facts->job.launch.spawned && !fp_strings_has(traits, "mpi-spawn") &&
+           !fp_strings_has(traits, "from-launcher");
+}
+
 enum fp_links fp_judge_links(const struct fp_view *view)
 {
     const struct fp_facts *facts = view->facts;
@@ -132,7 +143,7 @@ enum fp_links fp_judge_links(const struct fp_view *view)
     if (are_safe(view, linked))
         return FP_LINKS_SAFE;
     /* Only cxi and tcp are known to offer every card, and under the card's own name. */
-    return facts->job.kind == FP_STEP_TASKS && facts->stack.mpi == FP_MPI_OPEN_MPI &&
+    return sees_all_ranks(facts) && facts->stack.mpi == FP_MPI_OPEN_MPI &&
                    facts->stack.libfabric.version && (is_cxi(linked) || is_tcp(linked)) &&
                    fp_lookup(view, FP_LNX_LINKS).giver != FP_BY_LAUNCHER
                ? FP_LINKS_MENDABLE

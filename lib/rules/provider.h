@@ -4,7 +4,6 @@
 
 #include "rules/view.h"
 
-#define FP_LNX_LINKS "FI_LNX_PROV_LINKS"
 #define FP_LNX_POLICY "FI_LNX_MULTI_RAIL_SELECTION"
 #define FP_ADDRESS_VECTOR "OMPI_MCA_mtl_ofi_av"
 #define FP_CXI_CARDS "FI_CXI_DEVICE_NAME"

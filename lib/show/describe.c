@@ -36,8 +36,12 @@ static const char *plural(int count)
 
 static const char *step_summary(struct fp_arena *arena, const struct fp_job *job)
 {
-    static const char *const kinds[] = {"", ", batch script", ", interactive shell",
-                                        ", a launcher's daemons", ", for a launcher"};
+    static const char *const kinds[] = {"",
+                                        ", batch script",
+                                        ", interactive shell",
+                                        ", a launcher's daemons",
+                                        ", for a launcher",
+                                        ", mpirun"};
     const char *name = !job->in_slurm ? "outside Slurm"
                        : job->id.step < INT32_MAX
                            ? fp_format(arena, "%u.%u", job->id.job, job->id.step)

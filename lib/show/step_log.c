@@ -73,6 +73,8 @@ static void add_settings(struct json_object *env, struct fp_strings *rules,
                          const struct fp_plan *plan, const struct fp_settings *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {
+        if (fp_equal(settings->items[i].rule, FP_AGENT_RULE))
+            continue;
         add_text(env, settings->items[i].name, settings->items[i].value);
         if (settings->items[i].rule)
             fp_strings_add_once(plan->arena, rules, settings->items[i].rule);
@@ -159,11 +161,20 @@ static bool speaks_for_node(const struct fp_job *job)
     return job->can.share_plan || job->local_rank <= 0;
 }
 
+/* A launch has one line, which its daemons add to only if they have something to say. */
+static bool is_logged_elsewhere(const struct fp_job *job, const struct fp_plan *plan)
+{
+    for (size_t i = 0; i < plan->finding_count; i++)
+        if (fp_finding_is_notice(&plan->findings[i]))
+            return false;
+    return job->launch.served || job->launch.was_planned;
+}
+
 void fp_log_step(const struct fp_facts *facts, const struct fp_plan *plan, double elapsed_ms)
 {
     const struct fp_job *job = &facts->job;
     if (is_silent(&facts->site) || plan->options.off || !speaks_for_node(job) ||
-        (!job->first_node && !has_fault_of_node(plan)))
+        is_logged_elsewhere(job, plan) || (!job->first_node && !has_fault_of_node(plan)))
         return;
     struct json_object *line = start_job_line(job->first_node ? "step" : "node", job);
     add_text(line, "fabric", fp_fabric_names[facts->node.fabric]);

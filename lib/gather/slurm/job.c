@@ -35,6 +35,13 @@ static void read_ranks_per_node(struct fp_job *job, const char *list, long long 
     }
 }
 
+int fp_most_per_node(const char *list)
+{
+    struct fp_job job = {.most_ranks = 1};
+    read_ranks_per_node(&job, list, -1);
+    return job.most_ranks;
+}
+
 /* A rank that mpirun started has the Slurm variables of its daemon, and is not that task. */
 static bool is_rank_of_launcher(const struct fp_env *env)
 {
@@ -93,7 +100,7 @@ static void read_memlock(struct fp_job *job)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     (void)getrlimit(RLIMIT_MEMLOCK, &limit);
-    const char *coming = fp_env_get(&job->env, "SLURM_RLIMIT_MEMLOCK");
+    const char *coming = fp_env_get(&job->env, FP_MEMLOCK_VARIABLE);
     if (fp_is_set(coming))
         limit.rlim_cur = strtoull(coming + (*coming == 'U'), NULL, 10);
     job->memlock = as_limit(limit.rlim_cur < limit.rlim_max ? limit.rlim_cur : limit.rlim_max);

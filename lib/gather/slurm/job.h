@@ -9,4 +9,7 @@
 void fp_job_from_environment(struct fp_arena *arena, char *const *entries, uint32_t step,
                              struct fp_job *job);
 
+/* The largest count in a list such as "4(x2),3", and at least 1. `list` may be NULL. */
+int fp_most_per_node(const char *list);
+
 #endif

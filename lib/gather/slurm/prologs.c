@@ -53,7 +53,7 @@ struct fp_strings fp_later_prologs(struct fp_arena *arena, const struct fp_facts
     /* `fabprep exec` within a task has the last word, and sees what the prologs have set. */
     bool are_past = !job->can.act_in_launch ? job->kind == FP_STEP_TASKS && job->local_rank >= 0
                                             : fp_strings_has(&facts->stack.traits, "plans-again");
-    if (!job->in_slurm || are_past)
+    if (!job->in_slurm || are_past || job->kind == FP_STEP_RANKS)
         return prologs;
     add_sites(arena, facts, &prologs);
     add(arena, fp_env_get(&job->env, "SLURM_TASK_PROLOG"), &prologs);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/words.h"
+#include "facts/providers.h"
 #include "gather/stack/libraries.h"
 #include "gather/stack/library_files.h"
 #include "gather/stack/mca.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 
 #define COMMANDS_MAX 64
-#define IMPORTS_MAX (1 << 20) /* the names of a program's imports lie near its start */
 
 struct trail {
     struct fp_arena *arena;
@@ -75,8 +75,8 @@ static const char *read_names(const struct trail *trail, const char *text)
     note_lists(trail, text);
     if (strstr(text, "FI_PROVIDER="))
         fp_strings_add_once(trail->arena, &trail->stack->script_variables, "FI_PROVIDER");
-    if (strstr(text, "FI_LNX_PROV_LINKS"))
-        fp_strings_add_once(trail->arena, &trail->stack->script_variables, "FI_LNX_PROV_LINKS");
+    if (strstr(text, FP_LNX_LINKS))
+        fp_strings_add_once(trail->arena, &trail->stack->script_variables, FP_LNX_LINKS);
     if (has_any(text, strlen(text), parameter_files))
         lose_sight(trail);
     return text;
@@ -203,11 +203,18 @@ static void read_interpreted(struct trail *trail, struct fp_command command)
         read_other_language(trail, text);
 }
 
+static bool may_start_another(const struct fp_elf *elf)
+{
+    static const char *const starters[] = {"execv", "execl", "system", "posix_spawn", "popen"};
+    for (size_t i = 0; i < FP_COUNT(starters); i++)
+        if (fp_elf_has_name(elf, starters[i]))
+            return true;
+    return !elf->needed.count;
+}
+
 static void read_binary(const struct trail *trail, struct fp_file *file,
                         const struct fp_command *command)
 {
-    static const char *const starters[] = {"execv",       "execl", "system",
-                                           "posix_spawn", "popen", NULL};
     struct fp_loader loader = {
         .files = trail->files, .env = &command->env, .directory = command->directory};
     struct fp_stack stack = {0};
@@ -215,8 +222,7 @@ static void read_binary(const struct trail *trail, struct fp_file *file,
     fp_read_libraries(&loader, &stack);
     fp_settings_fill(trail->arena, &trail->stack->user_settings, &stack.user_settings);
     if (stack.mpi == FP_MPI_UNKNOWN && !fp_equal(fp_base_name(file->path), "env") &&
-        (!file->elf->needed.count ||
-         has_any(file->bytes, file->size < IMPORTS_MAX ? file->size : IMPORTS_MAX, starters)))
+        may_start_another(file->elf))
         lose_sight(trail);
 }
 

@@ -130,16 +130,19 @@ static struct fp_object *find_mpi(const struct fp_loader *loader)
 }
 
 /* Only lnx minds, so other stacks are spared the search. */
-static bool may_cancel(const struct fp_reading *reading)
+static bool may_call(const struct fp_reading *reading, const char *names)
 {
     if (reading->stack->mpi != FP_MPI_OPEN_MPI ||
         !fp_strings_has(&reading->stack->traits, "fi-lnx"))
         return false;
-    for (const struct fp_object *object = reading->loader->first; object; object = object->next)
-        if (fp_object_needs(object, "libmpi*") && !fp_starts_with(object->elf->soname, "libmpi_") &&
-            (fp_elf_has_name(object->elf, "MPI_Cancel") ||
-             fp_elf_has_name(object->elf, "mpi_cancel_")))
-            return true;
+    struct fp_strings functions = fp_split(reading->arena, names, " ");
+    for (const struct fp_object *object = reading->loader->first; object; object = object->next) {
+        if (!fp_object_needs(object, "libmpi*") || fp_starts_with(object->elf->soname, "libmpi_"))
+            continue;
+        for (size_t i = 0; i < functions.count; i++)
+            if (fp_elf_has_name(object->elf, functions.items[i]))
+                return true;
+    }
     return false;
 }
 
@@ -161,7 +164,11 @@ void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
                       fp_loader_has(loader, library_traits[i].stem));
     /* GASNet is mostly linked statically. */
     fp_note_trait(&reading, "gasnet", fp_object_exports(loader->first, "gasneti_mynode"));
-    fp_note_trait(&reading, "mpi-cancel", may_cancel(&reading));
+    fp_note_trait(&reading, "mpi-cancel",
+                  may_call(&reading, "MPI_Cancel mpi_cancel_ mpi_cancel_f08_"));
+    fp_note_trait(&reading, "mpi-spawn",
+                  may_call(&reading, "MPI_Comm_spawn MPI_Comm_spawn_multiple mpi_comm_spawn_ "
+                                     "mpi_comm_spawn_multiple_ mpi_comm_spawn_f08_"));
     fp_read_own_files(loader, stack);
     fp_read_shadows(&reading);
     stack->missing = loader->missing;

@@ -141,6 +141,9 @@ static void merge(struct fp_arena *arena, struct fp_stack *stack, const struct f
         fp_strings_add_once(arena, &stack->traits, "mixed");
     if (binds)
         fp_strings_add_once(arena, &stack->traits, "binds-itself");
+    for (size_t i = 0; i < other->traits.count; i++)
+        if (fp_word_in(other->traits.items[i], "mpi-cancel mpi-spawn"))
+            fp_strings_add_once(arena, &stack->traits, other->traits.items[i]);
 }
 
 /* What decides a command's stack, so that a file of a thousand like lines costs as much as one. */
@@ -207,6 +210,23 @@ static void read_programs(struct reader *reader, const struct fp_commands *comma
         fp_strings_add_once(arena, &stack->traits, outer.traits.items[i]);
 }
 
+/* A program that shows no MPI is taken to load that of the launcher at `path`. */
+static void read_installation(struct reader *reader, const struct fp_command *launcher,
+                              const char *path, const struct fp_command *program,
+                              struct fp_stack *stack)
+{
+    struct fp_installation installation = fp_installation_of(&reader->files, launcher, path);
+    stack->launcher_mpi = installation.mpi;
+    stack->launcher_version = installation.version;
+    if (stack->mpi != FP_MPI_UNKNOWN || stack->kind == FP_PROGRAM_CONTAINER || !installation.libmpi)
+        return;
+    const struct fp_strings missing = stack->missing;
+    read_libraries(reader, program, installation.libmpi, stack);
+    if (missing.count)
+        stack->missing = missing;
+    fp_strings_add(reader->arena, &stack->traits, "from-launcher");
+}
+
 static void read_launcher(struct reader *reader, const struct fp_command *command,
                           struct fp_stack *stack)
 {
@@ -222,19 +242,28 @@ static void read_launcher(struct reader *reader, const struct fp_command *comman
         read_programs(reader, &commands, stack);
         stack->launcher = path ? path : name;
     }
-    if (!path)
-        return;
-    struct fp_installation installation = fp_installation_of(&reader->files, command, path);
-    stack->launcher_mpi = installation.mpi;
-    stack->launcher_version = installation.version;
-    if (stack->mpi != FP_MPI_UNKNOWN || stack->kind == FP_PROGRAM_CONTAINER || !installation.libmpi)
-        return;
-    const struct fp_strings missing = stack->missing;
-    read_libraries(reader, commands.count ? &commands.items[0] : command, installation.libmpi,
-                   stack);
-    if (missing.count)
-        stack->missing = missing;
-    fp_strings_add(arena, &stack->traits, "from-launcher");
+    if (path)
+        read_installation(reader, command, path, commands.count ? &commands.items[0] : command,
+                          stack);
+}
+
+/* A node may run only some programs of a launch, and must plan as the others do. So it goes by
+ * mpirun's own line, or by none of them. */
+static void read_ranks(struct reader *reader, struct fp_command *rank,
+                       const struct fp_launch *launch, struct fp_stack *stack)
+{
+    struct fp_commands commands = {0};
+    *stack = (struct fp_stack){
+        .kind = FP_PROGRAM_OPAQUE, .program = rank->words.items[0], .launcher = launch->program};
+    if (launch->line.count)
+        commands = fp_launcher_commands(
+            reader->arena, &(struct fp_command){launch->line, rank->env, launch->directory},
+            &stack->launcher_settings);
+    if (launch->spawned || commands.count < 2)
+        commands = (struct fp_commands){rank, launch->several_programs ? 0 : 1};
+    if (commands.count)
+        read_programs(reader, &commands, stack);
+    read_installation(reader, rank, launch->program, rank, stack);
 }
 
 static bool can_be_run(const struct fp_file *file)
@@ -350,10 +379,25 @@ void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
 }
 
 void fp_stack_read_with_choices(struct fp_arena *arena, const struct fp_stack_query *query,
-                                bool wary, struct fp_stack *stack)
+                                const struct fp_launch *launch, bool wary, struct fp_stack *stack)
 {
     struct reader reader = {.arena = arena, .files = {.arena = arena}, .thorough = query->thorough};
     struct fp_command command = {*query->command, *query->env, query->directory};
-    read_stack(&reader, &command, stack);
+    if (launch && command.words.count)
+        read_ranks(&reader, &command, launch, stack);
+    else
+        read_stack(&reader, &command, stack);
     read_choices(&reader, &command, wary, stack);
+}
+
+void fp_stack_find_program(struct fp_arena *arena, const struct fp_stack_query *query,
+                           struct fp_stack *stack)
+{
+    struct fp_command command = {*query->command, *query->env, query->directory};
+    *stack = (struct fp_stack){0};
+    if (!command.words.count)
+        return;
+    const char *path = fp_command_find(arena, &command, command.words.items[0]);
+    stack->kind = path ? FP_PROGRAM_OPAQUE : FP_PROGRAM_MISSING;
+    stack->program = path ? path : command.words.items[0];
 }

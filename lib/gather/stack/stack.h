@@ -2,6 +2,7 @@
 #ifndef FABPREP_GATHER_STACK_STACK_H
 #define FABPREP_GATHER_STACK_STACK_H
 
+#include "facts/launch.h"
 #include "facts/stack.h"
 
 struct fp_stack_query {
@@ -17,9 +18,14 @@ void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
                    struct fp_stack *stack);
 
 /* The same, and follows the scripts before the program. If `wary`, since the plan may set variables
- * for libraries that the program does not show, it reads the files of those too. */
+ * for libraries that the program does not show, it reads the files of those too. `launch` is the
+ * mpirun of which the command is a rank, or NULL. */
 void fp_stack_read_with_choices(struct fp_arena *arena, const struct fp_stack_query *query,
-                                bool wary, struct fp_stack *stack);
+                                const struct fp_launch *launch, bool wary, struct fp_stack *stack);
+
+/* Finds out only whether the program exists. */
+void fp_stack_find_program(struct fp_arena *arena, const struct fp_stack_query *query,
+                           struct fp_stack *stack);
 
 /* Adds what the task prologs at these paths may set. */
 void fp_stack_read_prologs(struct fp_arena *arena, const struct fp_stack_query *query,

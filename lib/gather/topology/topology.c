@@ -32,7 +32,7 @@ static bool is_needed(struct fp_arena *arena, const struct fp_facts *facts)
 {
     if (facts->options.show || !facts->job.can.act_in_launch)
         return true;
-    if (facts->job.kind != FP_STEP_TASKS)
+    if (!fp_job_is_ranks(&facts->job))
         return facts->job.nodes > 1; /* the rules ask whether it is uneven */
     struct fp_intent intent = fp_intent_of(arena, facts);
     if (intent.left_alone)
