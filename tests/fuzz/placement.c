@@ -45,8 +45,8 @@ static bool read_row(struct fp_arena *arena, const char *word, const char *text,
         facts->job.cpus.cpu_count = n[1];
         facts->job.cpus.cpus_per_task = n[2];
         unsigned can = (unsigned)n[3];
-        facts->job.can =
-            (struct fp_abilities){!(can & 2), can & 1, !(can & 4), !(can & 2), can & 3, can & 1};
+        facts->job.can = (struct fp_abilities){!(can & 2), can & 1, !(can & 4), !(can & 2),
+                                               can & 3,    can & 1, false};
     } else {
         return false;
     }

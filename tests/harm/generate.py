@@ -14,7 +14,7 @@ TOPICS = {DOCKER.name: ("settings",), UNBOUND.name: ("cpus", "worlds", "farms", 
 COUNTS = {PLAIN.name: (260, 100), UNBOUND.name: (140, 32), DOCKER.name: (12, 48)}
 FABRIC_COUNTS = (26, 16)
 
-ACROSS = ("untyped-world", "exec-mpirun")  # the forms that even the sample runs on each fabric
+ACROSS = ("untyped-world", "exec-mpirun", "plain-mpirun")  # the forms that even the sample runs on each fabric
 
 
 def on_release(site: Site, release: str) -> Site:

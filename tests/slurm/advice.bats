@@ -31,11 +31,11 @@ EOF
     assert_output $'ring n=2\nring n=2'
 }
 
-@test "docker0 under a plain mpirun: the advice suits a wrapper that has chosen" {
+@test "docker0 under mpirun=off: the advice suits a wrapper that has chosen" {
     only_on debian12
     script wrapper 'export OMPI_MCA_btl_tcp_if_include=eth0' 'exec "$@"'
     run advised --mpi openmpi --node-setup "$DOCKER0" <<'EOF'
-noticed batch -N2 --wrap 'mpirun -n 2 --map-by node ./wrapper ./ring'
+noticed batch -N2 --fabprep=mpirun=off --wrap 'mpirun -n 2 --map-by node ./wrapper ./ring'
 batch -N2 --wrap "$(advice 'fabprep exec -- mpirun') $(advice '[-]-mca .*') -n 2 --map-by node ./wrapper ./ring"
 EOF
     assert_success

@@ -12,6 +12,7 @@ srun -N2 ./ring
 batch -N2 --wrap 'fabprep exec -- mpirun -n 2 --map-by node ./ring'
 batch -N2 --wrap 'mpirun -n 2 --map-by node --mca btl_tcp_if_include eth0 ./ring'
 batch -N2 --wrap 'mpirun -n 2 --map-by node true'
+batch -N2 --fabprep=mpirun=off --wrap 'mpirun -n 2 --map-by node true'
 EOF
     assert_success
     assert_count 3 '^ring n=2$'

@@ -66,7 +66,7 @@ SCRIPT
     assert_own_keys 8 2
 }
 
-@test "mpirun's ranks have one key on both nodes, and exec gives each launch its own" {
+@test "mpirun's ranks have one key on both nodes, and each launch its own, also under exec" {
     local mpi
     for mpi in openmpi mpich; do
         rm -f batch-*.out
@@ -76,14 +76,14 @@ cat >job <<'JOB'
 # Open MPI 4 makes its own key in its own spelling.
 key='echo $0 $(echo $FI_OPX_UUID | sed -E "s/.{16}/&-/")'
 sh -c "$key" script
-mpirun -n 4 sh -c "$key" script
+mpirun -n 4 sh -c "$key" plain
 [ "$(mpirun -n 4 fabprep exec sh -c "$key" rank | uniq -c | wc -w)" = 3 ] || echo "the ranks disagree"
 fabprep exec -- mpirun -n 4 sh -c "$key" first
 fabprep exec -- mpirun -n 4 sh -c "$key" second
 JOB
 batch -N2 -n4 job
 SCRIPT
-        assert_own_keys 13 3
+        assert_own_keys 13 4
     done
 }
 

@@ -33,10 +33,12 @@ keeps_order_under_srun() {
     with_order "$1" "$ETH1" <<'EOF'
 (old_module "shm+$TCP:eth0,eth1"; transport old srun -N2 ./order)
 (old_module "shm+$TCP"; transport no-card srun -N2 ./order)
+(old_module "shm+$TCP:eth0,eth1"; transport mpirun in_batch $MPIRUN ./order)
 transport asked srun -N2 --fabprep=lnx=on ./order
 EOF
     assert_output 'old: cm lnx misplaced=0 notices=1
 no-card: cm lnx misplaced=0 notices=1
+mpirun: cm lnx misplaced=0 notices=1
 asked: cm lnx misplaced=0 notices=0'
 }
 
@@ -51,7 +53,7 @@ no-card: cm tcp;ofi_rxm misplaced=0 notices=1
 asked: cm tcp;ofi_rxm misplaced=0 notices=1'
 }
 
-@test "lnx: srun keeps messages in order on libfabric 2.2.0" { keeps_order_under_srun 2.2; }
+@test "lnx: srun and mpirun keep messages in order on libfabric 2.2.0" { keeps_order_under_srun 2.2; }
 @test "lnx: fabprep exec keeps messages in order on libfabric 2.3.1" { keeps_order_under_mpirun 2.3.1; }
 
 @test "lnx: links that a task prolog sets cannot be mended, so the job gets the plain provider" {

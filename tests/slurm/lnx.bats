@@ -6,7 +6,7 @@ load transport
 OLD_MODULE=(--env 'FI_LNX_PROV_LINKS=shm+tcp;ofi_rxm'
     --env 'OMPI_MCA_opal_common_ofi_provider_include=shm+tcp;ofi_rxm:lnx')
 
-@test "lnx: an outdated module is repaired under srun and fabprep exec, and mpirun's daemons tell" {
+@test "lnx: an outdated module is repaired under srun, mpirun and fabprep exec, or else mpirun's daemons tell" {
     only_on debian13
     needs_conda
     write_transport_helper
@@ -18,6 +18,8 @@ END
 transport asked srun -N2 --fabprep=lnx=on ./ring
 transport asked-in-batch batch -N2 --fabprep=lnx=on --wrap 'mpirun -n 2 --map-by node ./ring'
 transport mpirun batch -N2 --wrap '. ./module; mpirun -n 2 --map-by node ./ring'
+transport mpirun-off batch -N2 --fabprep=off --wrap '. ./module; mpirun -n 2 --map-by node ./ring'
+transport no-agent batch -N2 --fabprep=mpirun=off --wrap '. ./module; mpirun -n 2 --map-by node ./ring'
 transport exec batch -N2 --wrap '. ./module; fabprep exec -- mpirun -n 2 --map-by node ./ring'
 . ./module
 transport off srun -N2 --mpi=pmix --fabprep=off ./ring
@@ -25,12 +27,14 @@ transport on srun -N2 ./ring
 EOF
     assert_success
     assert_output 'asked: cm lnx ring n=2 notices=0
-asked-in-batch: cm tcp;ofi_rxm ring n=2 notices=0
-mpirun: ob1 ring n=2 notices=1
+asked-in-batch: cm lnx ring n=2 notices=0
+mpirun: cm lnx ring n=2 notices=1
+mpirun-off: ob1 ring n=2 notices=0
+no-agent: ob1 ring n=2 notices=1
 exec: cm tcp;ofi_rxm ring n=2 notices=1
 off: ob1 ring n=2 notices=0
 on: cm lnx ring n=2 notices=1'
-    assert_match "$(grep ^fabprep: mpirun.out)" 'fabprep exec -- mpirun'
+    assert_match "$(grep ^fabprep: no-agent.out)" 'fabprep exec -- mpirun'
 }
 
 @test "lnx: on libfabric 2.6 the job runs on cm over the plain provider" {

@@ -38,8 +38,9 @@ expect() {
 write_library() {
     cat >"$WORK/lib.sh" <<'EOF'
 set -euo pipefail
-step() {
-    srun "${@:2}" | jq -rs --arg name "$1" '
+step() { launch "$1" srun "${@:2}"; }
+launch() {
+    "${@:2}" | jq -rs --arg name "$1" '
         def expand: split(",") | map(split("-") | map(tonumber) | range(.[0]; .[-1] + 1)) | join(",");
         [$name, (sort_by(.rank)[] | "\(.cpus | expand)/\(.policy):\(.memory)")] | join(" ")'
 }
@@ -58,7 +59,11 @@ step auto -n4 --fabprep=mem=local "${WHERE[@]}"
 step none -n2 --cpu-bind=none "${WHERE[@]}"
 step plain -n4 "${PLAIN[@]}"
 step no-smt -n2 --hint=nomultithread "${WHERE[@]}"
+step l3 -n4 --fabprep=bind=ppr:1:l3cache "${WHERE[@]}"
+FABPREP_OPTIONS=bind=ppr:1:l3cache launch open-mpi mpirun.openmpi -n 4 "${WHERE[@]}"
+FABPREP_OPTIONS=bind=ppr:1:l3cache,mem=local launch hydra mpirun.mpich -n 4 "${WHERE[@]}"
 [ -n "$EVERYTHING" ] || exit 0
+FABPREP_OPTIONS=mem=local launch follows mpirun.openmpi -n 2 --map-by socket --bind-to core "${WHERE[@]}"
 step odd -n2 -c3 "${WHERE[@]}"
 step cyclic -n4 -m block:cyclic "${WHERE[@]}"
 step map -n2 --fabprep=bind=ppr:1:numa:pe=3,mem=prefer "${PLAIN[@]}"
@@ -94,9 +99,13 @@ EOF
     expect none $all $all
     expect plain $all $all $all $all
     expect no-smt 0123a 4567a
+    expect l3 01 23 45 67
+    expect open-mpi 01 23 45 67
+    expect hydra 01/bind:0 23/bind:0 45/bind:1 67/bind:1
     # The other job holds cores 0 to 2, and core 3 alone is too few for a rank.
     expect shared 45/bind:1 67/bind:1
     is_full || return 0
+    expect follows 0/bind:0 4/bind:1
     expect odd "0 1a" "4 5a"
     expect cyclic 01 45 23 67
     expect map 012/prefer:0 456/prefer:1

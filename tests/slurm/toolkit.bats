@@ -64,7 +64,7 @@ batch -N2 -n4 --wrap 'printenv FI_OPX_UUID; mpirun -n 4 printenv FI_OPX_UUID' | 
 batch -N2 -n2 --wrap 'printenv FI_OPX_UUID; srun --ntasks-per-node=1 --cpu-bind=none printenv FI_OPX_UUID' | uniq -c | awk '{ print $1 }'
 rm batch-*.out
 EOF
-        assert_output $'5\n1\n2'
+        assert_output $'1\n4\n1\n2'
     done
 }
 

@@ -107,10 +107,16 @@ static bool node_word(struct fp_arena *arena, struct fp_facts *facts, const char
 static bool job_word(struct fp_arena *arena, struct fp_facts *facts, const char *key, char *value)
 {
     static const char *const steps[] = {"tasks",   "batch",    "interactive",
-                                        "daemons", "launcher", NULL};
+                                        "daemons", "launcher", "ranks", NULL};
     struct fp_job *job = &facts->job;
     if (fp_equal(key, "step"))
         job->kind = index_of(steps, value);
+    else if (fp_equal(key, "in-step"))
+        job->launch.in_step = value;
+    else if (fp_equal(key, "ignores-nodes"))
+        job->launch.ignores_nodes = true;
+    else if (fp_equal(key, "shares-core"))
+        job->launch.shares_core = true;
     else if (fp_equal(key, "caller"))
         job->front_end = FP_FROM_TASK_PROLOG;
     else if (fp_equal(key, "outside"))

@@ -7,6 +7,7 @@
  *   memlock=SOFT:HARD  options=TEXT  site-options=TEXT  site-has=TRAIT  near
  *   mpi=NAME[:VERSION]  libfabric=VERSION  ucx=VERSION  pmix=VERSION  has=TRAIT,...  container
  *   launcher=MPI  path-launcher=MPI  missing=NAME  shadow=NAME[:older]  libpmi2
+ *   in-step=script|shell  ignores-nodes  shares-core
  *   stage=NAME, and what is decided by then:
  *     bad-key=VARIABLE  keyed  misfit  located  threads=N:CPUS  mask=CPUS:CORES:NUMA  bound
  * l3-misfit offers=TYPE,...  farm  second=TRAIT (a component)  off  program=missing after a card:

@@ -13,7 +13,7 @@ def start(d: Draft, result: str = "right", command: str = "./app a world") -> No
     if d.pick(True, False):
         d.srun(shape, f"{d.typed} {command}")
     else:
-        d.sbatch(shape.flags, f"{EXEC} -n 2 {command}")
+        d.sbatch(shape.flags, f"{d.pick('mpirun', EXEC)} -n 2 {command}")
     d.pin("a", world(2, result))
 
 
@@ -74,7 +74,7 @@ def mca_wrapper_behind_srun(d: Draft) -> None:
 @form(open_mpi)
 def mca_wrapper_behind_mpirun(d: Draft) -> None:
     write_wrapper(d)
-    d.sbatch(d.pick(*TWO_NODES).flags, f"{EXEC} -n 2 ./wrapper ./app a world")
+    d.sbatch(d.pick(*TWO_NODES).flags, f"{d.pick('mpirun', EXEC)} -n 2 ./wrapper ./app a world")
     d.pin("a", world(2))
     d.allowed.append("docker0")  # fabprep cannot know that the wrapper avoids it
 
