@@ -10,21 +10,21 @@
 /* Open MPI ends a job whose agent is missing, so the agent that it is given is a shell. That runs
  * FP_VAR_AGENT, and then the program, which may be a bare name in the current folder. Open MPI cuts
  * the value at spaces, hence $IFS, and PRRTE at "=". */
-#define SHELL_AGENT(first)                                                                         \
-    "/bin/sh -c " first "eval$IFS\"${" FP_VAR_AGENT "-}\";"                                        \
-    "command$IFS-v$IFS\"$1\">/dev/null||exec$IFS./\"$@\";exec$IFS\"$@\""
+#define SCRIPT                                                                                     \
+    "eval$IFS\"${" FP_VAR_AGENT "-}\";command$IFS-v$IFS\"$1\">/dev/null||exec$IFS./\"$@\";"        \
+    "exec$IFS\"$@\""
 
-/* An mpirun that uses ssh hands the value to a remote sh or csh, in double quotes. This closes
- * them, and there the part in backquotes is a comment; what follows must open them again. Here its
- * two ends are a name that env unsets, and the shell's $0. */
-#define HIDDEN_FROM_SSH(agent) "/usr/bin/env -ux\"`# " agent " `"
+/* An mpirun that uses ssh also hands the value to a remote sh or csh, in double quotes. For that
+ * shell, this closes them and turns the script into a comment; what follows must open them again.
+ * For the rank's own shell, its two ends are a command that is never run, and $0. */
+#define SHELL_AGENT(script) "/bin/sh -c :||'\"`#';" script " `"
 
-static const char for_prrte[] = HIDDEN_FROM_SSH(SHELL_AGENT("")) "\"";
+/* PRRTE's daemons take their agent from mpirun, whatever is left on their own line. */
+static const char for_prrte[] = SHELL_AGENT(SCRIPT) "\"";
 
-/* ORTE's remote daemons would run what is left, and env finds no program in the current folder. So
- * they get the parameter's long name too, which outranks it, with no value. */
-static const char for_orte[] =
-    HIDDEN_FROM_SSH(SHELL_AGENT("shift${IFS}3;")) " --mca orte_orte_fork_agent \"";
+/* ORTE's would run it. So they get the parameter's long name too, which outranks it, and is empty.
+ */
+static const char for_orte[] = SHELL_AGENT("shift${IFS}3;" SCRIPT) " --mca orte_orte_fork_agent \"";
 
 /* Where the agent is missing, dash has dropped each variable with an odd name, such as bash's
  * functions. sed writes `/usr/bin/env 'NAME=VALUE'` for each, and those go before the program,
