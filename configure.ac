@@ -20,6 +20,12 @@ PKG_CHECK_MODULES([JSON], [json-c >= 0.13])
 PKG_CHECK_MODULES([ELF], [libelf])
 dnl Only the headers: the probe loads the job's own libfabric.
 PKG_CHECK_MODULES([FABRIC], [libfabric])
+AC_ARG_WITH([squashfs], [AS_HELP_STRING([--without-squashfs],
+    [read no SIF or squashfs images, even where libsquashfs has its headers])])
+dnl Only the headers again: the library is loaded when an image is opened.
+AS_IF([test "$with_squashfs" != no], [AC_CHECK_HEADERS([sqfs/super.h], [],
+    [AS_IF([test "$with_squashfs" = yes], [AC_MSG_ERROR([--with-squashfs needs the headers of libsquashfs])])])])
+AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 FP_SLURM

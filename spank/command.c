@@ -41,11 +41,14 @@ static const char *command_name(void)
 static void refuse_if_bad(const char *words, const char *origin)
 {
     struct fp_error err;
-    if (fp_options_parse(&(struct fp_options){0}, words, &err) == 0)
-        return;
-    say_line("in %s: %s", origin, err.text);
-    /* Under `optional`, Slurm would ignore an error returned from a hook. */
-    exit(BAD_USAGE);
+    struct fp_options options = {0};
+    if (fp_options_parse(&options, words, &err) < 0) {
+        say_line("in %s: %s", origin, err.text);
+        /* Under `optional`, Slurm would ignore an error returned from a hook. */
+        exit(BAD_USAGE);
+    }
+    if (options.help)
+        exit(fputs(fp_options_help, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
 int command_take_flag(int id, const char *words, int remote)

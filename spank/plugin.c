@@ -7,8 +7,8 @@ static struct settings settings;
 
 static struct spank_option flags[] = {
     {"fabprep", "OPTION[,OPTION...]",
-     "fabric settings and rank placement: off, show, strict, verify, bind=..., and more; see "
-     "spank-fabprep(8)",
+     "fabric settings and rank placement: off, show, strict, verify, bind=..., and more; help "
+     "lists them",
      1, 0, command_take_flag},
     {"spank", "OPTION[,OPTION...]", "the same as --fabprep", 1, 1, command_take_flag},
 };

@@ -45,4 +45,7 @@ void step_prepare(const struct settings *settings, spank_t spank);
 /* In each task, as the user. */
 void task_start(const struct settings *settings, spank_t spank);
 
+/* `env` is a task's. Does nothing unless srun has asked for it. */
+void container_pass_pmi(const struct fp_env_access *env);
+
 #endif

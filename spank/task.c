@@ -105,5 +105,6 @@ void task_start(const struct settings *settings, spank_t spank)
     if (task.leaves_to_agent && !step_left_host() &&
         fp_starts_with(fp_base_name(program_of(spank)), "hydra"))
         fp_preload_hydra_hook(&task.env);
+    container_pass_pmi(&task.env);
     leave_notes(settings, &task);
 }

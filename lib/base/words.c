@@ -51,6 +51,8 @@ struct fp_strings fp_words(struct fp_arena *arena, const char *line)
 
 bool fp_word_in(const char *word, const char *list)
 {
+    if (!word)
+        return false;
     size_t length = strlen(word);
     if (!length || strchr(word, ' '))
         return false;

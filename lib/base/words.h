@@ -11,7 +11,7 @@ struct fp_strings fp_lines(struct fp_arena *arena, const char *text);
 /* Cuts at blanks. Quotes and backslashes protect them, and a word that starts with # ends it. */
 struct fp_strings fp_words(struct fp_arena *arena, const char *line);
 
-/* Whether `word` is in the space-separated `list`, which may be NULL. */
+/* Whether `word` is in the space-separated `list`. Either may be NULL. */
 bool fp_word_in(const char *word, const char *list);
 
 /* The words from `first` on. The result shares them and must not be added to. */

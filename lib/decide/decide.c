@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "decide/agent.h"
+#include "decide/container.h"
 #include "decide/keys.h"
 #include "decide/mpi_type.h"
 #include "decide/submission.h"
+#include "decide/torch.h"
 #include "place/place.h"
 #include "rules/rules.h"
 #include "rules/variables.h"
@@ -105,7 +107,9 @@ struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *fact
     fp_rules_report(facts, FP_STAGE_KEYS, plan);
     fp_place_step(facts, plan);
     fp_rules_report(facts, FP_STAGE_PLACEMENT, plan);
+    fp_plan_torch(facts, plan);
     fp_rules_apply(facts, plan);
+    fp_plan_container(facts, plan);
     fp_plan_agent(facts, plan);
     if (facts->stack.batch_exports.count)
         leave_exports_to_script(&facts->stack.batch_exports, plan);

@@ -48,6 +48,14 @@ static unsigned able_to_join(const struct fp_facts *facts)
     return divides_job ? FP_PMI_ANY & ~FP_PMI_PMI2 : FP_PMI_ANY;
 }
 
+static bool closes_descriptors(const struct fp_submission *submission)
+{
+    for (size_t i = 0; i < submission->client_count; i++)
+        if (fp_strings_has(&submission->clients[i].traits, "closes-descriptors"))
+            return true;
+    return false;
+}
+
 static struct fp_mpi_choice no_type(const char *why)
 {
     return (struct fp_mpi_choice){.why = why};
@@ -99,16 +107,24 @@ static struct fp_mpi_choice choose(struct fp_arena *arena, const struct fp_facts
         return no_type("not every task shows an MPI with a PMI in common");
     if (spoken == FP_PMI_ANY)
         return no_type("Slurm's own PMI library works under any");
+    if (closes_descriptors(submission))
+        spoken &= ~(unsigned)FP_PMI_PMI2;
+    if (!spoken)
+        return hindered(submission->lone_task || submission->farm ? FP_NO_OBSTACLE : FP_OBSTACLE_DESCRIPTOR, "conda run would close the connection to pmi2");
     if (fp_pmi_of_type(current) & spoken)
         return no_type(fp_format(arena, "%.40s, which srun has already, suits", current));
     const char *type = fp_pmi_choose(spoken & able_to_join(facts), available);
+    if (submission->lone_task && submission->doubt)
+        return no_type(submission->doubt);
     if (submission->lone_task)
         return choose_for_lone_task(submission->clients, current, type);
     if (!type && fp_pmi_choose(spoken, available))
         return hindered(FP_OBSTACLE_COMPONENTS, "pmi2 hangs on components within a plain job");
     if (submission->farm)
         return (struct fp_mpi_choice){
-            .why = "the tasks run one program with different arguments or input",
+            .why = submission->doubt
+                       ? submission->doubt
+                       : "the tasks run one program with different arguments or input",
             .obstacle = FP_OBSTACLE_FARM,
             .joining = type};
     if (type)

@@ -46,6 +46,9 @@ const char *fp_pmi_choose(unsigned spoken, const struct fp_mpi_types *available)
 
 bool fp_pmi_needs_server(const struct fp_pmi_client *client)
 {
+    /* It cannot tell there that srun has started it. */
+    if (fp_strings_has(&client->traits, "clean-env"))
+        return false;
     if (client->mpi == FP_MPI_OPEN_MPI)
         return fp_version_matches(client->version, "<5");
     /* Without a server, Slurm's libpmi2 starts, but fails the first request. */
@@ -66,16 +69,10 @@ static bool is_certain(unsigned spoken)
 
 static struct fp_pmi_speaker speaker_of(struct fp_arena *arena, const struct fp_pmi_client *client)
 {
-    static const char *const names[] = {
-        [FP_MPI_UNKNOWN] = "an MPI",  [FP_MPI_OPEN_MPI] = "Open MPI", [FP_MPI_MPICH] = "MPICH",
-        [FP_MPI_INTEL] = "Intel MPI", [FP_MPI_CRAY] = "Cray MPICH",   [FP_MPI_MVAPICH] = "MVAPICH",
-        [FP_MPI_OTHER] = "an MPI"};
     unsigned spoken = fp_pmi_spoken(client);
-    const char *version = client->version;
-    struct fp_pmi_speaker speaker = {
-        .program = client->program ? fp_base_name(client->program) : "the program",
-        .mpi =
-            version ? fp_format(arena, "%s %s", names[client->mpi], version) : names[client->mpi]};
+    struct fp_pmi_speaker speaker = {.program = client->program ? fp_base_name(client->program)
+                                                                : "the program",
+                                     .mpi = fp_mpi_title(arena, client->mpi, client->version)};
     if (is_certain(spoken) && (spoken & FP_PMI_PMI2))
         fp_strings_add(arena, &speaker.speaks,
                        fp_strings_has(&client->traits, "pmi2") ? "PMI-2" : "PMI-1");

@@ -1,13 +1,25 @@
 #include "decide/relevant.h"
 
 #include "base/text.h"
+#include "decide/container.h"
 #include "decide/mpi_type.h"
+#include "decide/torch.h"
+#include "launch/variables.h"
 #include "place/place.h"
 #include "rules/rules.h"
 #include "rules/variables.h"
 
-static bool planning_reads(struct fp_rules *rules, const char *name)
+#include <string.h>
+
+static bool planning_reads(const struct fp_facts *facts, const char *name)
 {
+    struct fp_rules *rules = facts->site.rules;
+    const char *prefix = fp_container_prefix(&facts->stack.traits);
+    if (facts->options.torch && fp_torch_uses_variable(name))
+        return true;
+    if (prefix &&
+        (fp_starts_with(name, FP_APPTAINER_PREFIX) || fp_starts_with(name, FP_SINGULARITY_PREFIX)))
+        name = strchr(name, '_') + 1;
     return fp_key_spelling(name) >= 0 || fp_place_uses_variable(name) ||
            fp_mpi_type_uses_variable(name) || (rules && fp_rules_use_variable(rules, name));
 }
@@ -25,7 +37,7 @@ static void keep_what_is_read(struct fp_arena *arena, struct fp_facts *facts, st
 {
     struct fp_env kept = {0};
     for (size_t i = 0; i < env->count; i++) {
-        if (planning_reads(facts->site.rules, env->items[i].name))
+        if (planning_reads(facts, env->items[i].name))
             *FP_APPEND(arena, kept.items, kept.count) = env->items[i];
         else if (env != &facts->stack.system_settings)
             drop_sites(arena, facts, env->items[i].name);
@@ -39,7 +51,7 @@ static struct fp_env exports_that_matter(struct fp_arena *arena, const struct fp
     struct fp_env kept = {0};
     for (size_t i = 0; i < exports->count; i++) {
         struct fp_variable export = exports->items[i];
-        if (planning_reads(facts->site.rules, export.name) ||
+        if (planning_reads(facts, export.name) ||
             fp_equal(fp_env_get(&facts->site.env, export.name), export.value))
             *FP_APPEND(arena, kept.items, kept.count) = export;
     }

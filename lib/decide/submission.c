@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "decide/agent.h"
+#include "decide/container.h"
 #include "decide/inherited.h"
 #include "decide/mpi_type.h"
 #include "launch/variables.h"
@@ -58,6 +59,23 @@ static void end_step_with_any_task(const struct fp_facts *facts, struct fp_plan 
                                            "ranks must not wait for one that was refused", NULL});
 }
 
+/* Only a step that is meant as one world takes Slurm's PMI into a clean environment. */
+static const char *prefix_for_pmi(const struct fp_facts *facts, const struct fp_plan *plan)
+{
+    const struct fp_submission *submission = &facts->submission;
+    bool is_meant = fp_srun_value(&submission->line, "mpi") || !submission->farm;
+    if (plan->options.observe || submission->lone_task || !is_meant ||
+        !fp_step_is_one_world(facts, plan))
+        return NULL;
+    const char *prefix = NULL;
+    for (size_t i = 0; i < submission->client_count; i++) {
+        if (submission->clients[i].mpi == FP_MPI_UNKNOWN)
+            return NULL;
+        prefix = prefix ? prefix : fp_container_prefix(&submission->clients[i].traits);
+    }
+    return prefix;
+}
+
 static void keep_only_notes(struct fp_plan *plan)
 {
     struct fp_settings notes = {0};
@@ -77,6 +95,7 @@ void fp_plan_submission(const struct fp_facts *facts, struct fp_plan *plan)
     tell_nodes(facts, FP_VAR_CONTAINER, facts->submission.in_container ? "1" : NULL, plan);
     fp_plan_inherited(facts, plan);
     fp_plan_mpi_type(facts, plan);
+    tell_nodes(facts, FP_VAR_PASS_PMI, prefix_for_pmi(facts, plan), plan);
     fp_plan_agent(facts, plan);
     if (fp_submission_starts_daemons(&facts->submission))
         fp_rules_report(facts, FP_STAGE_LAUNCHER, plan);

@@ -29,6 +29,8 @@ const struct fp_field fp_stack_fields[] = {
     FP_STRUCT_FIELD(fp_stack, libucx, library_fields),
     FP_FIELD(fp_stack, slurm_pmi2, STRING),
     FP_FIELD(fp_stack, traits, STRINGS),
+    FP_FIELD(fp_stack, evidence, STRINGS),
+    FP_FIELD(fp_stack, doubt, STRING),
     FP_FIELD(fp_stack, launcher, STRING),
     FP_FIELD(fp_stack, is_daemon, BOOL),
     FP_ENUM_FIELD(fp_stack, launcher_mpi, fp_mpi_names),
@@ -46,3 +48,25 @@ const struct fp_field fp_stack_fields[] = {
     FP_ARRAY_FIELD(fp_stack, shadows, shadow_count, fp_shadow, shadow_fields),
     {0},
 };
+
+const char *fp_mpi_title(struct fp_arena *arena, enum fp_mpi mpi, const char *version)
+{
+    static const char *const names[] = {
+        [FP_MPI_UNKNOWN] = "an MPI",  [FP_MPI_OPEN_MPI] = "Open MPI", [FP_MPI_MPICH] = "MPICH",
+        [FP_MPI_INTEL] = "Intel MPI", [FP_MPI_CRAY] = "Cray MPICH",   [FP_MPI_MVAPICH] = "MVAPICH",
+        [FP_MPI_OTHER] = "an MPI"};
+    return version ? fp_format(arena, "%s %s", names[mpi], version) : names[mpi];
+}
+
+const char *fp_stack_evidence(struct fp_arena *arena, const struct fp_stack *stack)
+{
+    struct fp_strings links = {0};
+    if (!stack->evidence.count)
+        return NULL;
+    for (size_t i = 1; i < stack->evidence.count; i++)
+        fp_strings_add(arena, &links, stack->evidence.items[i]);
+    fp_strings_add(
+        arena, &links,
+        fp_format(arena, "loads %s", fp_mpi_title(arena, stack->mpi, stack->libmpi.version)));
+    return fp_format(arena, "%s %s", stack->evidence.items[0], fp_join(arena, &links, ", which "));
+}

@@ -7,10 +7,10 @@
 #include "json/fields.h"
 
 enum fp_program_kind {
-    FP_PROGRAM_NONE,      /* no command was given */
-    FP_PROGRAM_MISSING,   /* no regular file has that name */
-    FP_PROGRAM_OPAQUE,    /* a script or interpreter; or unreadable, static, truncated or foreign */
-    FP_PROGRAM_CONTAINER, /* the host's files are not the program's */
+    FP_PROGRAM_NONE,    /* no command was given */
+    FP_PROGRAM_MISSING, /* no regular file has that name */
+    FP_PROGRAM_OPAQUE, /* a script that shows no MPI; or unreadable, static, truncated or foreign */
+    FP_PROGRAM_CONTAINER, /* its image cannot be read, or shows no MPI */
     FP_PROGRAM_DYNAMIC,   /* its libraries were read */
 };
 
@@ -59,10 +59,23 @@ struct fp_stack {
      *                               for all of them is given),
      *                               from-launcher (the program shows no MPI, so the stack is that
      *                               of the launcher's installation),
-     *                               plans-again (`fabprep exec` stands before the program)
+     *                               plans-again (`fabprep exec` stands before the program),
+     *                               names-launcher (a script of it may start mpirun),
+     *                               closes-descriptors (conda run),
+     *                               stand-in, stand-in-unread (what became of the option stack=)
+     *   Python:                     may-use-mpi (`doubt` is only that the evidence is weak), torch,
+     *                               torchrun, torchrun-alone (for one node), torchrun-c10d
+     *   a container:                container (the stack is its image's), no-verbs, singularity,
+     *                               clean-env (it drops the job's variables), own-users and
+     *                               own-memory (each task has those namespaces to itself)
      *   scripts on the way:         unseen-script (see `unseen`), picks-interfaces (one names
      *                               btl_tcp_if_include or _exclude) */
     struct fp_strings traits;
+
+    /* How a script, Python or a container leads to the MPI: a name, and what each thing does with
+     * the next, as in "main.py", "imports model". Empty for a program that loads it by itself. */
+    struct fp_strings evidence;
+    const char *doubt; /* why the tasks may not be meant as one world, or NULL */
 
     const char *launcher; /* the path of mpirun, mpiexec or their daemon, if the command is one */
     bool is_daemon;       /* orted, prted, hydra_pmi_proxy or hydra_bstrap_proxy */
@@ -90,5 +103,11 @@ struct fp_stack {
 };
 
 extern const struct fp_field fp_stack_fields[];
+
+/* Such as "Open MPI 5.0.8". `version` may be NULL. */
+const char *fp_mpi_title(struct fp_arena *arena, enum fp_mpi mpi, const char *version);
+
+/* The evidence as a sentence, or NULL. */
+const char *fp_stack_evidence(struct fp_arena *arena, const struct fp_stack *stack);
 
 #endif

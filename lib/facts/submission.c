@@ -21,6 +21,7 @@ const struct fp_field fp_submission_fields[] = {
     FP_FIELD(fp_submission, in_container, BOOL),
     FP_FIELD(fp_submission, lone_task, BOOL),
     FP_FIELD(fp_submission, farm, STRING),
+    FP_FIELD(fp_submission, doubt, STRING),
     FP_ARRAY_FIELD(fp_submission, clients, client_count, fp_pmi_client, client_fields),
     FP_STRUCT_FIELD(fp_submission, available, type_fields),
     {0},

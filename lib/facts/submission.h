@@ -22,6 +22,7 @@ struct fp_pmi_client {
     enum fp_mpi mpi;
     const char *version; /* or NULL */
     struct fp_strings traits;
+    const char *doubt; /* as in its stack; not saved */
 };
 
 struct fp_submission {
@@ -34,7 +35,8 @@ struct fp_submission {
     bool supposed; /* none is running, and the rest is that of a plain `srun PROGRAM` */
     bool in_container;
     bool lone_task;
-    const char *farm; /* a program that tasks run with different arguments or input, or NULL */
+    const char *farm;              /* a program whose tasks may be separate cases, or NULL */
+    const char *doubt;             /* why; NULL if srun gives them different arguments or input */
     struct fp_pmi_client *clients; /* by component, up to the first without an MPI; or none */
     size_t client_count;
     struct fp_mpi_types available; /* read only if all have an MPI */

@@ -55,7 +55,8 @@ static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thor
 {
     const struct fp_job *job = &facts->job;
     struct fp_stack *stack = &facts->stack;
-    struct fp_stack_query query = {&job->command, &job->env, job->directory, thorough};
+    struct fp_stack_query query = fp_job_stack_query(facts);
+    query.thorough = thorough;
     bool wary = thorough || may_set_unasked(facts);
     fp_stack_read_with_choices(arena, &query, job->kind == FP_STEP_RANKS ? &job->launch : NULL,
                                wary, stack);
@@ -81,9 +82,8 @@ static int read_step(struct fp_arena *arena, struct fp_facts *facts,
 {
     const struct fp_job *job = &facts->job;
     if (needs_only_daemon(job)) {
-        fp_stack_find_program(
-            arena, &(struct fp_stack_query){&job->command, &job->env, job->directory, false},
-            &facts->stack);
+        struct fp_stack_query query = fp_job_stack_query(facts);
+        fp_stack_find_program(arena, &query, &facts->stack);
         return 0;
     }
     if (fp_node_read(arena, sources->sysroot, &facts->node, err) < 0)

@@ -10,10 +10,11 @@
 #define SPACES " \t\r\n"
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* "off" is last, beyond enum fp_option: it is another way to write on=off. */
-static const char *const names[] = {"on",       "observe", "show",   "strict", "verify", "key",
-                                    "provider", "lnx",     "mpi",    "bind",   "mem",    "nic",
-                                    "gpu",      "omp",     "mpirun", "off",    NULL};
+/* Two names lie beyond enum fp_option. "off" is another way to write on=off. */
+enum { NAME_OFF = FP_OPTION_COUNT, NAME_HELP };
+static const char *const names[] = {
+    "on",  "observe", "show", "strict", "verify", "key",   "provider", "lnx", "mpi",  "bind",
+    "mem", "nic",     "gpu",  "omp",    "mpirun", "stack", "torch",    "off", "help", NULL};
 static const char *const switches[] = {"off", "on", NULL};
 static const char *const levels[] = {"node", "package", "numa", "l3cache", "core", NULL};
 
@@ -34,7 +35,35 @@ static const char *const *const values[FP_OPTION_COUNT] = {
     [FP_OPTION_GPU] = WORDS("off", "near"),
     [FP_OPTION_OMP] = switches,
     [FP_OPTION_MPIRUN] = WORDS("auto", "off"),
+    [FP_OPTION_STACK] = WORDS("auto", "FILE"),
+    [FP_OPTION_TORCH] = switches,
 };
+
+const char fp_options_help[] =
+    "Options for --fabprep= and FABPREP_OPTIONS, with commas between them. The first value is the\n"
+    "default, unless the site has another. See spank-fabprep(8).\n"
+    "\n"
+    "  on, off                  off leaves the job as it would be without fabprep\n"
+    "  observe                  plan and log, but change nothing\n"
+    "  show                     print the plan, with the reason for each choice\n"
+    "  strict                   fail the step on an error\n"
+    "  verify                   check at launch that the job can use the fabric\n"
+    "  key=step|job|off         who shares a transport key\n"
+    "  provider=auto|NAME       force a libfabric provider\n"
+    "  lnx=auto|on|off          link shared memory and the network through libfabric's lnx\n"
+    "  mpi=auto|path|off        choose srun's --mpi type; path also guesses from the mpirun on "
+    "PATH\n"
+    "  bind=auto|off|spread|pack|ppr:N:LEVEL[:pe=C]\n"
+    "                           place the ranks; LEVEL is node, package, numa, l3cache or core\n"
+    "  mem=off|local|prefer|interleave\n"
+    "                           the ranks' memory policy\n"
+    "  nic=all|near             give each rank the card that is nearest to it\n"
+    "  gpu=off|near             give each rank the GPU that is nearest to it\n"
+    "  omp=off|on               fit OpenMP's threads to each rank's CPUs\n"
+    "  mpirun=auto|off          plan for the ranks of a plain mpirun or mpiexec\n"
+    "  stack=auto|FILE          plan as for this program or MPI library; the tasks are one world\n"
+    "  torch=off|on             give PyTorch and torchrun their rank, size and meeting point\n"
+    "  help                     print this list\n";
 
 /* What people type from habit with Open MPI, Slurm and JSON. */
 static const struct {
@@ -109,6 +138,18 @@ static int parse_provider(struct fp_options *options, const char *value, struct 
     return 0;
 }
 
+static int parse_stack(struct fp_options *options, const char *value, struct fp_error *err)
+{
+    if (!fp_is_set(value))
+        return fail_value(err, "stack", value, values[FP_OPTION_STACK]);
+    if (strlen(value) >= sizeof options->stack)
+        return fp_fail(err, 0, "the file name of stack= is longer than the limit of %zu bytes",
+                       sizeof options->stack - 1);
+    (void)snprintf(options->stack, sizeof options->stack, "%s",
+                   strcasecmp(value, "auto") == 0 ? "" : value);
+    return 0;
+}
+
 static void store(struct fp_options *options, enum fp_option option, int choice)
 {
     // clang-format off
@@ -127,6 +168,7 @@ static void store(struct fp_options *options, enum fp_option option, int choice)
     case FP_OPTION_GPU: options->gpu_near = choice; break;
     case FP_OPTION_OMP: options->omp = choice; break;
     case FP_OPTION_MPIRUN: options->mpirun = (enum fp_mpirun_mode)choice; break;
+    case FP_OPTION_TORCH: options->torch = choice; break;
     default: break;
     }
     // clang-format on
@@ -142,6 +184,7 @@ static int load(const struct fp_options *options, enum fp_option option)
         [FP_OPTION_BIND] = (int)options->bind, [FP_OPTION_MEM] = (int)options->mem,
         [FP_OPTION_NIC] = options->nic_near,   [FP_OPTION_GPU] = options->gpu_near,
         [FP_OPTION_OMP] = options->omp,        [FP_OPTION_MPIRUN] = (int)options->mpirun,
+        [FP_OPTION_TORCH] = options->torch,
     };
     return choices[option];
 }
@@ -165,12 +208,18 @@ static int parse_word(struct fp_options *options, char *value, struct fp_error *
     int option = index_of(name, names);
     if (option < 0)
         return fail_name(err, name, value != NULL);
-    bool inverted = option == FP_OPTION_COUNT;
+    if (option == NAME_HELP) {
+        options->help = true;
+        return 0;
+    }
+    bool inverted = option == NAME_OFF;
     if (inverted)
         option = FP_OPTION_ON;
     options->given |= 1U << option;
     if (option == FP_OPTION_PROVIDER)
         return parse_provider(options, value, err);
+    if (option == FP_OPTION_STACK)
+        return parse_stack(options, value, err);
     if (option == FP_OPTION_BIND && (fp_equal(value, "ppr") || fp_starts_with(value, "ppr:"))) {
         options->bind = FP_BIND_PPR;
         return parse_map(&options->map, value, err);
@@ -182,9 +231,31 @@ static int parse_word(struct fp_options *options, char *value, struct fp_error *
     return 0;
 }
 
+static bool starts_with_option(const char *text)
+{
+    size_t length = strcspn(text, SPACES ",=");
+    for (size_t i = 0; names[i]; i++)
+        if (length == strlen(names[i]) && strncasecmp(text, names[i], length) == 0)
+            return true;
+    return !length;
+}
+
+/* A file's name keeps its case, and each space that no option follows. Returns what is left. */
+static const char *copy_file_name(char **out, const char *text)
+{
+    for (text += strspn(text, SPACES); *text && *text != ','; text++) {
+        if (strchr(SPACES, *text) && starts_with_option(text + strspn(text, SPACES "\"'")))
+            break;
+        if (*text != '"' && *text != '\'')
+            *(*out)++ = *text;
+    }
+    return text;
+}
+
 /* Copies `text` in lower case, with commas alone between words. */
 static void tidy(char *out, const char *text)
 {
+    static const char of_file[] = "stack=";
     const char *start = out;
     if (fp_starts_with(text, "\xef\xbb\xbf"))
         text += 3;
@@ -198,6 +269,9 @@ static void tidy(char *out, const char *text)
         } else if (*text != '"' && *text != '\'') {
             *out++ = (char)tolower((unsigned char)*text);
         }
+        if (*text == '=' && (size_t)(out - start) >= strlen(of_file) &&
+            memcmp(out - strlen(of_file), of_file, strlen(of_file)) == 0)
+            text = copy_file_name(&out, text + 1) - 1;
     }
     *out = '\0';
 }
@@ -246,8 +320,10 @@ char *fp_option_value(const struct fp_options *options, enum fp_option option,
                            map->cores);
         return text;
     }
-    bool named = option == FP_OPTION_PROVIDER && *options->provider;
+    const char *name = option == FP_OPTION_PROVIDER ? options->provider
+                       : option == FP_OPTION_STACK  ? options->stack
+                                                    : "";
     (void)snprintf(text, FP_OPTION_VALUE_MAX, "%s",
-                   named ? options->provider : values[option][load(options, option)]);
+                   *name ? name : values[option][load(options, option)]);
     return text;
 }

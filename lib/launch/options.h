@@ -8,8 +8,9 @@
 #include <stddef.h>
 
 #define FP_OPTIONS_VARIABLE "FABPREP_OPTIONS"
-#define FP_OPTIONS_MAX 4096 /* bytes in one text of options */
-#define FP_RANKS_MAX 65536  /* ranks on one node */
+#define FP_OPTIONS_MAX 4096      /* bytes in one text of options */
+#define FP_OPTION_VALUE_MAX 1024 /* bytes in one value, with its end */
+#define FP_RANKS_MAX 65536       /* ranks on one node */
 
 /* In each of these the first value is the default. */
 enum fp_key_mode { FP_KEY_STEP, FP_KEY_JOB, FP_KEY_OFF };
@@ -36,6 +37,8 @@ enum fp_option {
     FP_OPTION_GPU,
     FP_OPTION_OMP,
     FP_OPTION_MPIRUN,
+    FP_OPTION_STACK,
+    FP_OPTION_TORCH,
     FP_OPTION_COUNT
 };
 
@@ -70,6 +73,9 @@ struct fp_options {
     enum fp_mem_mode mem;
     bool nic_near, gpu_near, omp;
     enum fp_mpirun_mode mpirun;
+    char stack[FP_OPTION_VALUE_MAX]; /* empty for auto */
+    bool torch;
+    bool help;                             /* no setting: it asks for fp_options_help */
     enum fp_layer origin[FP_OPTION_COUNT]; /* filled by fp_options_resolve */
 };
 
@@ -84,9 +90,11 @@ const char *fp_option_name(enum fp_option option);
 
 /* Writes an option's value, such as "off" or "ppr:2:numa", and returns `text`. NAME=VALUE parses
  * back to the same setting. */
-#define FP_OPTION_VALUE_MAX 64
 char *fp_option_value(const struct fp_options *options, enum fp_option option,
                       char text[FP_OPTION_VALUE_MAX]);
+
+/* Lines that list the options. */
+extern const char fp_options_help[];
 
 const char *fp_level_name(enum fp_level level);
 

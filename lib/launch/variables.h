@@ -12,6 +12,7 @@
 #define FP_VAR_SITE_OPTIONS FP_VAR_PREFIX "SITE_OPTIONS" /* for a node that cannot plan */
 #define FP_VAR_SRUN_FLAGS FP_VAR_PREFIX "SRUN_FLAGS"     /* "cpu-bind=cores exact : overlap" */
 #define FP_VAR_CONTAINER FP_VAR_PREFIX "CONTAINER"       /* it asks for one */
+#define FP_VAR_PASS_PMI FP_VAR_PREFIX "PASS_PMI"         /* into a container, under this prefix */
 #define FP_VAR_MPI_WHY FP_VAR_PREFIX "MPI_WHY"           /* for `show` */
 
 /* From a job to its steps. */
@@ -49,6 +50,11 @@
 #define FP_VAR_UNSET "FABPREP_UNSET"
 
 /* The rule bridges-left-to-script sets one more, SLURM_FABPREP_INTERFACES, for bridges-daemons. */
+
+/* Apptainer and Singularity take variables with these prefixes even into a clean environment. */
+#define FP_APPTAINER_PREFIX "APPTAINERENV_"
+#define FP_SINGULARITY_PREFIX "SINGULARITYENV_"
+#define FP_CONTAINER_EVALUATES "$`\\\"\n" /* a shell reads their values */
 
 /* Slurm's own: srun's --mpi, and its --kill-on-bad-exit, which `strict` gives an MPI step. */
 #define FP_MPI_TYPE_VARIABLE "SLURM_MPI_TYPE"

@@ -222,7 +222,7 @@ struct fp_intent fp_intent_of(struct fp_arena *arena, const struct fp_facts *fac
     bool own_mem = options->mem != FP_MEM_OFF && fp_option_is_jobs(options, FP_OPTION_MEM);
     bool own_gpu = options->gpu_near && fp_option_is_jobs(options, FP_OPTION_GPU);
     struct fp_intent intent = {
-        .is_mpi = facts->stack.mpi != FP_MPI_UNKNOWN ||
+        .is_mpi = (facts->stack.mpi != FP_MPI_UNKNOWN && !facts->stack.doubt) ||
                   fp_strings_has(&facts->stack.traits, "where") ||
                   (job->can.see_program && facts->stack.kind == FP_PROGRAM_NONE),
         .is_task = job->can.act_in_launch || (job->local_rank >= 0 && !facts->layout.imagined),

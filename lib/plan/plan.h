@@ -60,6 +60,7 @@ enum fp_mpi_obstacle {
     FP_OBSTACLE_COMPONENTS, /* only pmi2 would do, and it cannot join this step */
     FP_OBSTACLE_FARM,
     FP_OBSTACLE_NONE_OFFERED,
+    FP_OBSTACLE_DESCRIPTOR, /* only pmi2 would do, and its connection would be closed on the way */
 };
 
 struct fp_mpi_choice {

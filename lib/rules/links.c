@@ -128,6 +128,8 @@ static bool are_safe(const struct fp_view *view, const char *linked)
 static bool sees_all_ranks(const struct fp_facts *facts)
 {
     const struct fp_strings *traits = &facts->stack.traits;
+    if (facts->stack.doubt)
+        return false;
     if (facts->job.kind != FP_STEP_RANKS)
         return facts->job.kind == FP_STEP_TASKS;
     return !facts->job.launch.spawned && !fp_strings_has(traits, "mpi-spawn") &&

@@ -173,6 +173,17 @@ static void read_interfaces(struct fp_reading *reading)
             fp_give(reading, netdev->name);
 }
 
+static void read_main_interface(struct fp_reading *reading)
+{
+    const struct fp_node *node = node_of(reading);
+    const struct fp_netdev *best = NULL;
+    FP_EACH (netdev, node->netdevs, node->netdev_count)
+        if (fp_netdev_reaches_nodes(netdev) &&
+            (!best || netdev->default_route > best->default_route))
+            best = netdev;
+    fp_give(reading, best ? best->name : NULL);
+}
+
 static void read_interface_count(struct fp_reading *reading)
 {
     const struct fp_node *node = node_of(reading);
@@ -394,6 +405,8 @@ const struct fp_fact fp_node_facts[] = {
     {"ranks.most-per-context", read_most_per_context, FP_FACT_NUMERIC,
      "ranks of the fullest node for each context, rounded up", NULL},
     {"interfaces", read_interfaces, NAMES_HERE, "the interfaces that lead to other nodes", NULL},
+    {"interfaces.main", read_main_interface, NAMES_HERE,
+     "that of the default route, or else the first", NULL},
     {"interfaces.count", read_interface_count, COUNT_HERE, "their number", NULL},
     {"dead-ends", read_dead_ends, NAMES_HERE,
      "those that do not: container bridges, veths, BMC links and links that are down", NULL},

@@ -12,7 +12,7 @@
         give(reading, reading->view->member);                                                      \
     }
 
-static const char *const obstacles[] = {"own-type", "components", "farm", "none-offered", NULL};
+static const char *const obstacles[] = {"own-type", "components", "farm", "none-offered", "descriptor", NULL};
 static const char *const switches[] = {"option", "kill-switch", NULL};
 
 static void give_all(struct fp_reading *reading, struct fp_strings list)
@@ -34,6 +34,11 @@ static void give_start(struct fp_reading *reading, const char *text)
 {
     if (text)
         fp_give(reading, fp_format(reading->view->arena, "%.200s", text));
+}
+
+static void give_name(struct fp_reading *reading, const char *name)
+{
+    fp_give(reading, *name ? name : NULL);
 }
 
 READER(read_doctor, fp_give_flag, facts->doctor.checking)
@@ -71,6 +76,9 @@ READER(read_types, give_all, facts->submission.available.types)
 READER(read_types_known, fp_give_flag, facts->submission.available.known)
 READER(read_types_from_site, fp_give_flag, facts->submission.available.from_site)
 READER(read_pmix_lacks, fp_give, facts->submission.available.pmix_lacks)
+READER(read_doubt, give_start, facts->submission.doubt)
+READER(read_torch_option, fp_give_flag, plan->options.torch)
+READER(read_stack_option, give_name, plan->options.stack)
 READER(read_farm, give_start, facts->submission.farm)
 
 static void read_off(struct fp_reading *reading)
@@ -137,6 +145,8 @@ const struct fp_fact fp_plan_facts[] = {
     {"option.bind", read_bind_option, 0, "the option bind", NULL},
     {"option.mem", read_mem_option, 0, "true if the option mem asks for a policy", NULL},
     {"option.gpu-near", read_gpu_option, 0, "true under gpu=near", NULL},
+    {"option.stack", read_stack_option, 0, "the file of the option stack", NULL},
+    {"option.torch", read_torch_option, 0, "true under torch=on", NULL},
     {"caller.sets-memory", read_can_set_memory, 0, "true if the front end can set a memory policy",
      NULL},
     {"l3-sizes.misfit", read_l3_fault, HERE, "why the site's L3 sizes do not fit this node", NULL},
@@ -156,7 +166,9 @@ const struct fp_fact fp_plan_facts[] = {
     {"mask.cpuset-cores", read_mask_within, COUNT_HERE, "the cores of the cpuset around it", NULL},
     {"mask.shared", read_mask_shared, HERE, "true if Slurm gives the tasks one mask", NULL},
     {"mask.waived", read_mask_waived, HERE, "true under --cpu-bind=none", NULL},
-    {"farm", read_farm, HERE, "a program that tasks run with different arguments or input", NULL},
+    {"farm", read_farm, HERE, "a program whose tasks may be separate cases", NULL},
+    {"farm.doubt", read_doubt, HERE, "why, unless srun gives them different arguments or input",
+     NULL},
     {"mpi-type.obstacle", read_obstacle, HERE, "why srun gets no type to join MPI tasks",
      obstacles},
     {"mpi-type.joining", read_joining, HERE, "the type that would join a farm", NULL},

@@ -179,6 +179,10 @@ void fp_describe_plan(FILE *out, const struct fp_facts *facts, const struct fp_p
     print_wrapped(out, arena, "Step:    ", step_summary(arena, &facts->job));
     print_wrapped(out, arena, "Fabric:  ", fabric_summary(arena, facts));
     print_wrapped(out, arena, "Program: ", stack_summary(arena, &facts->stack));
+    if (facts->stack.evidence.count)
+        print_wrapped(out, arena, "Because: ", fp_stack_evidence(arena, &facts->stack));
+    if (facts->stack.doubt)
+        print_wrapped(out, arena, "Doubt:   ", facts->stack.doubt);
     print_wrapped(out, arena, "Options: ", options_summary(arena, &plan->options));
     if (plan->mpi.why)
         print_wrapped(out, arena, "--mpi:   ", mpi_summary(plan));

@@ -54,7 +54,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct fp_env env = fp_env_from_entries(arena, entries);
     struct fp_strings command = fp_split(arena, "./app", " ");
     struct fp_stack stack;
-    fp_stack_read(arena, &(struct fp_stack_query){&command, &env, scratch, size % 2}, &stack);
+    fp_stack_read(arena,
+                  &(struct fp_stack_query){
+                      .command = &command, .env = &env, .directory = scratch, .thorough = size % 2},
+                  &stack);
     REQUIRE(stack.kind == FP_PROGRAM_DYNAMIC ||
             (stack.kind == FP_PROGRAM_OPAQUE && stack.mpi == FP_MPI_UNKNOWN));
     REQUIRE((stack.mpi == FP_MPI_UNKNOWN) == !stack.libmpi.path);

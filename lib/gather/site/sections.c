@@ -49,6 +49,8 @@ static int add_words(struct fp_site_reader *reader, struct json_object *object, 
     if (fp_options_parse(&alone, words, &cause) < 0 ||
         fp_options_parse(&reader->options, words, &cause) < 0)
         return fp_json_fail(reader->file, object, key, reader->err, "%s", cause.text);
+    if (alone.help)
+        return fp_json_fail(reader->file, object, key, reader->err, "help is no setting");
     for (enum fp_option option = 0; option < FP_OPTION_COUNT; option++)
         if (fp_option_given(&alone, option))
             note(reader, (struct fp_origin){"defaults", fp_option_name(option), object, key});

@@ -3,16 +3,10 @@
 #include "base/text.h"
 #include "base/words.h"
 
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define WRAPPERS_MAX 32
-
-/* Variables that say how a rank runs, and not what it works on. */
-static const char tuning[] =
-    "@(FABPREP_OPTIONS|PATH|LD_*|OMP_*|GOMP_*|KMP_*|*_NUM_THREADS|*_VISIBLE_DEVICES|ZE_*|OMPI_*|"
-    "PMIX_*|FI_*|UCX_*|I_MPI_*|MPICH_*|MPIR_*|MV2_*|MVP_*|NCCL_*|PSM2_*|PSM3_*|HFI_*)";
 
 /* The tasks of one component, or of one line of a --multi-prog file. */
 struct tasks {
@@ -65,7 +59,7 @@ static const char *work_of(struct fp_arena *arena, const struct tasks *tasks)
     fp_strings_add(arena, &parts, tasks->input);
     for (size_t i = 0; i < tasks->variables.count; i++) {
         const struct fp_variable *variable = &tasks->variables.items[i];
-        if (fnmatch(tuning, variable->name, FNM_EXTMATCH) != 0)
+        if (!fp_only_tunes(variable->name))
             fp_strings_add(arena, &parts,
                            fp_format(arena, "%s=%s", variable->name, variable->value));
     }

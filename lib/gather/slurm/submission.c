@@ -12,6 +12,7 @@
 #include "gather/stack/stack.h"
 #include "launch/variables.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <string.h>
 #include <strings.h>
@@ -71,8 +72,26 @@ static struct fp_env exported_env(struct fp_arena *arena, const struct fp_env *o
         if (value)
             fp_env_set(arena, &env, name, value);
     }
-    fp_env_set(arena, &env, FP_VAR_CONTAINER, NULL);
     return env;
+}
+
+/* pyxis takes each of its options from a variable too. */
+static void add_container_options(struct fp_arena *arena, const struct fp_srun_component *component,
+                                  struct fp_env *env)
+{
+    fp_env_set(arena, env, FP_VAR_CONTAINER, NULL);
+    for (size_t i = 0; i < component->option_count; i++) {
+        const struct fp_srun_option *option = &component->options[i];
+        bool denies = fp_starts_with(option->name, "no-container-");
+        if (fp_word_in(option->name, container_options))
+            fp_env_set(arena, env, FP_VAR_CONTAINER, "1");
+        if (!denies && !fp_starts_with(option->name, "container-"))
+            continue;
+        char *name = fp_format(arena, "PYXIS_%s", option->name + (denies ? strlen("no-") : 0));
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
+        fp_env_set(arena, env, name, denies ? "0" : option->value ? option->value : "1");
+    }
 }
 
 /* srun reads a --multi-prog file from its own folder, whatever --chdir says. */
@@ -92,7 +111,7 @@ static struct fp_strings multi_prog_command(struct fp_arena *arena, const char *
 static struct fp_pmi_client client_of(struct fp_arena *arena, const struct fp_stack *stack,
                                       struct fp_stack_query query, enum fp_mpi_mode mode)
 {
-    struct fp_pmi_client client = {stack->program ? stack->program : "", FP_MPI_UNKNOWN, NULL, {0}};
+    struct fp_pmi_client client = {.program = stack->program ? stack->program : ""};
     struct fp_stack on_path;
     if (stack->launcher) /* it brings a PMI server of its own */
         return client;
@@ -101,7 +120,10 @@ static struct fp_pmi_client client_of(struct fp_arena *arena, const struct fp_st
         fp_stack_read(arena, &query, &on_path);
         stack = &on_path;
     }
-    return (struct fp_pmi_client){client.program, stack->mpi, stack->libmpi.version, stack->traits};
+    /* mpi=path takes every program for an MPI's, so it needs no more than weak evidence. */
+    bool presumed = mode == FP_MPI_PATH && fp_strings_has(&stack->traits, "may-use-mpi");
+    return (struct fp_pmi_client){client.program, stack->mpi, stack->libmpi.version, stack->traits,
+                                  presumed ? NULL : stack->doubt};
 }
 
 static struct fp_pmi_client read_component(struct fp_arena *arena, const struct fp_facts *facts,
@@ -116,11 +138,14 @@ static struct fp_pmi_client read_component(struct fp_arena *arena, const struct 
     if (multi_prog)
         command = multi_prog_command(arena, job->directory, command.items[0]);
     struct fp_env env = exported_env(arena, &job->env, component);
+    add_container_options(arena, component, &env);
     const struct fp_srun_option *chdir = fp_srun_component_option(component, "chdir");
     const char *folder = chdir ? chdir->value : fp_env_get(&job->env, "SLURM_REMOTE_CWD");
-    struct fp_stack_query query = {
-        &command, &env, folder ? fp_path_from(arena, job->directory, folder) : job->directory,
-        false};
+    struct fp_stack_query query = {.command = &command,
+                                   .env = &env,
+                                   .directory = folder ? fp_path_from(arena, job->directory, folder)
+                                                       : job->directory,
+                                   .stand_in = facts->options.stack};
     struct fp_stack stack;
     fp_stack_read(arena, &query, &stack);
     if (command.count)
@@ -134,6 +159,10 @@ static bool add_client(struct fp_arena *arena, struct fp_submission *submission,
                        struct fp_pmi_client client)
 {
     *FP_APPEND(arena, submission->clients, submission->client_count) = client;
+    if (client.doubt && !submission->farm) {
+        submission->farm = fp_base_name(client.program);
+        submission->doubt = client.doubt;
+    }
     return client.mpi != FP_MPI_UNKNOWN;
 }
 
@@ -156,7 +185,7 @@ void fp_submission_read(struct fp_arena *arena, struct fp_facts *facts)
     struct fp_submission *submission = &facts->submission;
     const struct fp_srun *srun = &submission->line;
     submission->in_container = asks_for_container(srun);
-    if (facts->options.mpi == FP_MPI_OFF || srun->doubtful || submission->in_container ||
+    if (facts->options.mpi == FP_MPI_OFF || srun->doubtful ||
         srun->component_count > COMPONENTS_MAX)
         return;
     struct fp_farm_search farm = {.arena = arena};
@@ -167,14 +196,14 @@ void fp_submission_read(struct fp_arena *arena, struct fp_facts *facts)
     submission->lone_task =
         !farm.lists_several_tasks &&
         !fp_srun_has_several_tasks(arena, srun, &facts->job.env, facts->job.slurm_version);
-    submission->farm = submission->lone_task ? NULL : farm.program;
+    if (!submission->farm && !submission->lone_task && !*facts->options.stack)
+        submission->farm = farm.program;
     read_available_types(arena, facts);
 }
 
 void fp_submission_suppose(struct fp_arena *arena, struct fp_facts *facts)
 {
-    const struct fp_job *job = &facts->job;
-    struct fp_stack_query query = {&job->command, &job->env, job->directory, false};
+    struct fp_stack_query query = fp_job_stack_query(facts);
     if (add_client(arena, &facts->submission,
                    client_of(arena, &facts->stack, query, facts->options.mpi)))
         read_available_types(arena, facts);

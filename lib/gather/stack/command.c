@@ -6,24 +6,32 @@
 #include "gather/stack/files.h"
 #include "launch/variables.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define DIGITS "0123456789"
 
-static bool is_file(const char *path, mode_t permission)
+static bool is_file(struct fp_files *files, const char *path, mode_t permission)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & permission);
+    mode_t mode = fp_path_mode(files, path);
+    return S_ISREG(mode) && (mode & permission);
 }
 
 const char *fp_command_find(struct fp_arena *arena, const struct fp_command *command,
                             const char *name)
 {
+    return fp_command_find_in(&(struct fp_files){.arena = arena}, command, name);
+}
+
+const char *fp_command_find_in(struct fp_files *files, const struct fp_command *command,
+                               const char *name)
+{
+    struct fp_arena *arena = files->arena;
     const mode_t runnable = S_IXUSR | S_IXGRP | S_IXOTH;
     const char *here = fp_path_from(arena, command->directory, name);
     bool is_path = strchr(name, '/');
-    if (is_path && is_file(here, ACCESSPERMS))
+    if (is_path && is_file(files, here, ACCESSPERMS))
         return here;
     if (!*name || *name == '/' || (*name == '.' && is_path))
         return NULL;
@@ -32,10 +40,10 @@ const char *fp_command_find(struct fp_arena *arena, const struct fp_command *com
         const char *folder = strsep(&rest, ":");
         const char *path =
             fp_path_from(arena, command->directory, fp_path_from(arena, folder, name));
-        if (is_file(path, runnable))
+        if (is_file(files, path, runnable))
             return path;
     }
-    return !is_path && is_file(here, ACCESSPERMS) ? here : NULL;
+    return !is_path && is_file(files, here, ACCESSPERMS) ? here : NULL;
 }
 
 /* Whether the program's name is in `list` once a version such as that of python3.11 is cut off. */
@@ -56,6 +64,27 @@ bool fp_is_interpreter(const char *program)
 {
     return is_named(program, "sh bash dash zsh ksh csh tcsh fish python pypy ipython perl ruby R "
                              "Rscript julia java node lua tclsh octave matlab");
+}
+
+bool fp_is_python(const char *program)
+{
+    return is_named(program, "python");
+}
+
+bool fp_only_tunes(const char *variable)
+{
+    static const char tuning[] =
+        "@(FABPREP_OPTIONS|PATH|LD_*|OMP_*|GOMP_*|KMP_*|*_NUM_THREADS|*_VISIBLE_DEVICES|ZE_*|OMPI_*"
+        "|"
+        "PMIX_*|FI_*|UCX_*|I_MPI_*|MPICH_*|MPIR_*|MV2_*|MVP_*|NCCL_*|PSM2_*|PSM3_*|HFI_*)";
+    return fnmatch(tuning, variable, FNM_EXTMATCH) == 0;
+}
+
+bool fp_names_device_or_rank(const char *variable)
+{
+    static const char names[] = "@(*@(GPU|DEVICE|NUMA|CPU|HCA|CACHE|CUDA_MPS)*|?(*_)NIC?(S|_*)|*"
+                                "LOCAL*|?(*_)RANK|TMP?(DIR))";
+    return fnmatch(names, variable, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 bool fp_is_container_runtime(const char *program)
@@ -90,6 +119,21 @@ bool fp_is_container_step(const struct fp_env *env)
             return true;
     }
     return false;
+}
+
+const char *fp_pyxis_option(const struct fp_env *env, const char *name)
+{
+    static const char of_option[] = "_SPANK_OPTION_pyxis_container_",
+                      of_user[] = "PYXIS_CONTAINER_";
+    const char *value = NULL;
+    for (size_t i = 0; i < env->count; i++) {
+        const char *variable = env->items[i].name, *option = strstr(variable, of_option);
+        if (option && fp_equal(option + strlen(of_option), name))
+            return env->items[i].value;
+        if (fp_starts_with(variable, of_user) && strcasecmp(variable + strlen(of_user), name) == 0)
+            value = env->items[i].value;
+    }
+    return value;
 }
 
 /* Slurm fills in the rank for %t and its place in the line's range for %o. Take the first rank. */

@@ -22,13 +22,28 @@ struct fp_commands {
 const char *fp_command_find(struct fp_arena *arena, const struct fp_command *command,
                             const char *name);
 
+/* The same among `files`, which may be a container's. */
+struct fp_files;
+const char *fp_command_find_in(struct fp_files *files, const struct fp_command *command,
+                               const char *name);
+
+/* Whether the variable says how a rank runs, and not what it works on. */
+bool fp_only_tunes(const char *variable);
+
+/* Whether it is one by which a wrapper gives each rank its device, or the like. */
+bool fp_names_device_or_rank(const char *variable);
+
 /* These go by the name or path of a program. */
 bool fp_is_interpreter(const char *program);
+bool fp_is_python(const char *program);
 bool fp_is_container_runtime(const char *program);
 bool fp_is_launcher(const char *program);
 
 /* Whether Slurm or one of its plugins starts the tasks inside a container. */
 bool fp_is_container_step(const struct fp_env *env);
+
+/* The value of pyxis's --container-NAME, with "_" for "-", or NULL. */
+const char *fp_pyxis_option(const struct fp_env *env, const char *name);
 
 /* If `command` is env, numactl or the like with a command to run, makes it that command and returns
  * true. Adds the variables that the wrapper sets to `settings`, and sets `binds` if it pins. */

@@ -6,12 +6,21 @@
 #include <link.h>
 #include <string.h>
 
+#define SHORT_TEXT_MAX 256
 #define TEXT_MAX 65536
 #define CONSTANTS_MAX (2 << 20)
 #define HASH_CHAIN_MAX 4096
 
 /* The header of the running program, which the linker provides. */
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+
+/* Returns `bytes`, once `length` of them are there. */
+static const char *fetched(const struct fp_elf *elf, const char *bytes, size_t length)
+{
+    if (elf->source && bytes)
+        elf->source->fetch(elf->source, (size_t)(bytes - elf->bytes), length);
+    return bytes;
+}
 
 static const GElf_Phdr *segment_at(const struct fp_elf *elf, GElf_Addr address)
 {
@@ -37,7 +46,7 @@ static bool copy_from(const struct fp_elf *elf, GElf_Addr address, void *value, 
     const char *bytes = bytes_at(elf, address, &room);
     if (!bytes || room < size)
         return false;
-    memcpy(value, bytes, size);
+    memcpy(value, fetched(elf, bytes, size), size);
     return true;
 }
 
@@ -51,7 +60,13 @@ static const char *text_at(const struct fp_elf *elf, GElf_Addr address)
 {
     size_t room;
     const char *text = bytes_at(elf, address, &room);
-    return text && memchr(text, '\0', room < TEXT_MAX ? room : TEXT_MAX) ? text : NULL;
+    for (size_t most = SHORT_TEXT_MAX; text && most <= TEXT_MAX;
+         most *= TEXT_MAX / SHORT_TEXT_MAX) {
+        size_t length = room < most ? room : most;
+        if (memchr(fetched(elf, text, length), '\0', length))
+            return text;
+    }
+    return NULL;
 }
 
 static bool is_for_this_machine(Elf *handle)
@@ -129,6 +144,8 @@ static void note_name(struct fp_arena *arena, struct fp_elf *elf, const GElf_Dyn
 static bool read_dynamic(struct fp_arena *arena, Elf *handle, const GElf_Phdr *dynamic,
                          struct fp_elf *elf)
 {
+    if (elf->source)
+        elf->source->fetch(elf->source, dynamic->p_offset, dynamic->p_filesz);
     Elf_Data *data =
         elf_getdata_rawchunk(handle, (int64_t)dynamic->p_offset, dynamic->p_filesz, ELF_T_DYN);
     GElf_Dyn entry;
@@ -145,14 +162,25 @@ static bool read_dynamic(struct fp_arena *arena, Elf *handle, const GElf_Phdr *d
 
 struct fp_elf *fp_elf_parse(struct fp_arena *arena, char *bytes, size_t size)
 {
+    return fp_elf_parse_from(arena, bytes, size, NULL);
+}
+
+struct fp_elf *fp_elf_parse_from(struct fp_arena *arena, char *bytes, size_t size,
+                                 struct fp_elf_source *source)
+{
     /* The magic number, class and byte order. libelf would also take archives and convert. */
     if (size < sizeof own_header || memcmp(bytes, own_header.e_ident, EI_DATA + 1) != 0)
         return NULL;
+    ElfW(Ehdr) header;
+    memcpy(&header, bytes, sizeof header);
+    if (source)
+        source->fetch(source, header.e_phoff, header.e_phnum * sizeof(ElfW(Phdr)));
     elf_version(EV_CURRENT);
     Elf *handle = elf_memory(bytes, size);
     struct fp_elf *elf = fp_alloc(arena, 1, sizeof *elf);
     GElf_Phdr dynamic = {0};
     elf->bytes = bytes;
+    elf->source = source;
     bool usable = handle && is_for_this_machine(handle) &&
                   read_segments(arena, handle, size, elf, &dynamic) &&
                   read_dynamic(arena, handle, &dynamic, elf);
@@ -207,7 +235,7 @@ bool fp_elf_has_name(const struct fp_elf *elf, const char *text)
     size_t room;
     const char *names = bytes_at(elf, elf->strings, &room);
     size_t size = elf->strings_size < room ? elf->strings_size : room;
-    return names && memmem(names, size, text, strlen(text));
+    return names && memmem(fetched(elf, names, size), size, text, strlen(text));
 }
 
 bool fp_elf_symbol(const struct fp_elf *elf, const char *name, GElf_Sym *symbol)
@@ -289,7 +317,7 @@ static const char *constants(const struct fp_elf *elf, size_t *size)
         }
     }
     *size = end < CONSTANTS_MAX ? end : CONSTANTS_MAX;
-    return segment ? elf->bytes + segment->p_offset + end - *size : elf->bytes;
+    return fetched(elf, segment ? elf->bytes + segment->p_offset + end - *size : elf->bytes, *size);
 }
 
 const char *fp_elf_find_text(const struct fp_elf *elf, const char *start, const char *after)

@@ -9,6 +9,11 @@
 
 #define FP_NEEDED_MAX 4096 /* libraries that one file may name */
 
+/* For a file whose bytes are brought into memory only as they are needed. */
+struct fp_elf_source {
+    void (*fetch)(struct fp_elf_source *source, size_t offset, size_t length);
+};
+
 struct fp_elf {
     const char *interpreter, *soname; /* or NULL */
     const char *rpath, *runpath;      /* or NULL; a RUNPATH cancels the RPATH */
@@ -16,6 +21,7 @@ struct fp_elf {
     struct fp_strings needed;
 
     const char *bytes;
+    struct fp_elf_source *source; /* or NULL */
     GElf_Phdr *segments;
     size_t segment_count;
     GElf_Addr strings, symbols, gnu_hash, hash, relocations, unwind_table;
@@ -25,6 +31,8 @@ struct fp_elf {
 /* Returns NULL unless `bytes` is a whole, dynamically linked file for this machine. The result
  * refers to `bytes`, which is not written to. */
 struct fp_elf *fp_elf_parse(struct fp_arena *arena, char *bytes, size_t size);
+struct fp_elf *fp_elf_parse_from(struct fp_arena *arena, char *bytes, size_t size,
+                                 struct fp_elf_source *source);
 
 /* Whether the file exports `name`. Fills `symbol` unless that is NULL. */
 bool fp_elf_symbol(const struct fp_elf *elf, const char *name, GElf_Sym *symbol);

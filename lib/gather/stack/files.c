@@ -1,6 +1,9 @@
 #include "gather/stack/files.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "gather/stack/image.h"
+#include "gather/stack/packed_file.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -52,7 +55,14 @@ struct fp_file *fp_file_open(struct fp_files *files, const char *path)
         return *slot;
     struct fp_file *file = *slot = fp_alloc(files->arena, 1, sizeof *file);
     file->path = path;
-    int fd = open_without_waiting(path);
+    const struct fp_place *place = files->image ? fp_image_find(files->image, path) : NULL;
+    if (files->image) {
+        file->real_path = place ? place->path : path;
+        if (place && place->packed && S_ISREG(place->mode))
+            fp_packed_file_map(files, place->packed, file);
+        path = place ? place->host_path : NULL;
+    }
+    int fd = path ? open_without_waiting(path) : -1;
     if (fd >= 0) {
         map(files, file, fd);
         close(fd);
@@ -89,14 +99,45 @@ bool fp_file_same(const struct fp_file *file, const struct fp_file *other)
     return file->device == other->device && file->inode == other->inode;
 }
 
+const char *fp_file_text(struct fp_files *files, const char *path, size_t limit)
+{
+    size_t length = 0;
+    const char *text = NULL;
+    if (!files->image) {
+        text = fp_read_file(files->arena, AT_FDCWD, path, limit, &length, NULL);
+    } else {
+        const struct fp_file *file = fp_file_open(files, path);
+        length = file->size;
+        text =
+            file->bytes && length <= limit ? fp_strndup(files->arena, file->bytes, length) : NULL;
+    }
+    return text && strlen(text) == length ? text : NULL;
+}
+
+mode_t fp_path_mode(struct fp_files *files, const char *path)
+{
+    struct stat status;
+    if (!files->image)
+        return stat(path, &status) == 0 ? status.st_mode : 0;
+    const struct fp_place *place = fp_image_find(files->image, path);
+    return place ? place->mode : 0;
+}
+
 bool fp_folder_exists(struct fp_files *files, const char *path)
 {
     void **slot = fp_table_slot(files->arena, &files->folders, path);
     if (!*slot) {
         bool *exists = *slot = fp_alloc(files->arena, 1, sizeof *exists);
-        *exists = access(path, X_OK) == 0;
+        *exists = files->image ? S_ISDIR(fp_path_mode(files, path)) : access(path, X_OK) == 0;
     }
     return *(bool *)*slot;
+}
+
+static bool is_between(const char *name, const char *prefix, const char *suffix)
+{
+    size_t length = strlen(name);
+    return length >= strlen(prefix) + strlen(suffix) && fp_starts_with(name, prefix) &&
+           fp_equal(name + length - strlen(suffix), suffix);
 }
 
 struct fp_strings fp_folder_list(struct fp_arena *arena, const char *folder, const char *prefix,
@@ -108,12 +149,25 @@ struct fp_strings fp_folder_list(struct fp_arena *arena, const char *folder, con
         return names;
     const struct dirent *entry;
     for (int seen = 0; seen < FOLDER_ENTRIES_MAX && (entry = readdir(listing)); seen++) {
-        size_t length = strlen(entry->d_name);
-        if (length >= strlen(prefix) + strlen(suffix) && fp_starts_with(entry->d_name, prefix) &&
-            fp_equal(entry->d_name + length - strlen(suffix), suffix))
+        if (is_between(entry->d_name, prefix, suffix))
             fp_strings_add(arena, &names, fp_strdup(arena, entry->d_name));
     }
     closedir(listing);
+    return names;
+}
+
+struct fp_strings fp_files_list(struct fp_files *files, const char *folder, const char *prefix,
+                                const char *suffix)
+{
+    const struct fp_place *place = files->image ? fp_image_find(files->image, folder) : NULL;
+    struct fp_strings all = {0}, names = {0};
+    if (!files->image || (place && place->host_path))
+        return fp_folder_list(files->arena, place ? place->host_path : folder, prefix, suffix);
+    if (place && place->packed)
+        all = fp_squashfs_list(place->packed, FOLDER_ENTRIES_MAX);
+    for (size_t i = 0; i < all.count; i++)
+        if (is_between(all.items[i], prefix, suffix))
+            fp_strings_add(files->arena, &names, all.items[i]);
     return names;
 }
 

@@ -8,6 +8,8 @@
 
 #include <sys/types.h>
 
+struct fp_image;
+
 struct fp_file {
     const char *path;
     char *bytes; /* NULL if it is absent, unreadable, empty or no regular file */
@@ -23,6 +25,11 @@ struct fp_files {
     struct fp_arena *arena;
     struct fp_table by_path, folders;
     size_t mapped;
+
+    /* For a container's, whose paths are those within it. */
+    struct fp_image *image;
+    size_t unpacked;
+    bool incomplete; /* some part that was looked at could not be unpacked */
 };
 
 /* Never returns NULL, and never waits for a FIFO or a device. `path` is not copied. */
@@ -33,11 +40,21 @@ const char *fp_file_real_path(struct fp_files *files, struct fp_file *file);
 
 bool fp_file_same(const struct fp_file *file, const struct fp_file *other);
 
+/* Returns NULL unless the file is a text of at most `limit` bytes. */
+const char *fp_file_text(struct fp_files *files, const char *path, size_t limit);
+
+/* The mode of what `path` leads to, or 0. */
+mode_t fp_path_mode(struct fp_files *files, const char *path);
+
 bool fp_folder_exists(struct fp_files *files, const char *path);
 
 /* Returns the names in `folder` that begin with `prefix` and end with `suffix`, in no order. */
 struct fp_strings fp_folder_list(struct fp_arena *arena, const char *folder, const char *prefix,
                                  const char *suffix);
+
+/* The same among `files`. */
+struct fp_strings fp_files_list(struct fp_files *files, const char *folder, const char *prefix,
+                                const char *suffix);
 
 /* `path` up to its last slash, or "." if it has none. */
 const char *fp_folder_of(struct fp_arena *arena, const char *path);

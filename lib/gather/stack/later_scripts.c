@@ -9,6 +9,7 @@
 #include "gather/stack/script.h"
 #include "gather/stack/stack.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define COMMANDS_MAX 64
@@ -135,9 +136,13 @@ static void read_shell(struct trail *trail, const char *text, struct fp_command 
 /* In Python and the like, a script that starts nothing is the program itself. */
 static void read_other_language(const struct trail *trail, const char *text)
 {
-    static const char *const starters[] = {"exec", "system", "subprocess", "spawn", "popen", NULL};
-    text = read_names(trail, text);
-    if (trail->is_prolog || has_any(text, strlen(text), starters))
+    static const char starters[] = "@(exec?([lv]*)|system|subprocess|*spawn*|[pP]open)";
+    struct fp_strings words =
+        fp_split(trail->arena, read_names(trail, text), " \t\n()[]{}.,;:=\"'@$");
+    bool starts = trail->is_prolog;
+    for (size_t i = 0; i < words.count && !starts; i++)
+        starts = fnmatch(starters, words.items[i], FNM_EXTMATCH) == 0;
+    if (starts)
         lose_sight(trail);
 }
 

@@ -6,7 +6,6 @@
 #include "gather/stack/versions.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static const struct {
     const char *trait, *stem;
@@ -47,7 +46,7 @@ static const char *real_path(const struct fp_reading *reading, const struct fp_o
 static void note_provider_plugins(const struct fp_reading *reading, const char *folder)
 {
     folder = fp_path_from(reading->arena, reading->loader->directory, folder);
-    struct fp_strings names = fp_folder_list(reading->arena, folder, "lib", "-fi.so");
+    struct fp_strings names = fp_files_list(reading->loader->files, folder, "lib", "-fi.so");
     for (size_t i = 0; i < FP_COUNT(providers); i++)
         for (size_t n = 0; n < names.count; n++)
             fp_note_trait(reading, providers[i].trait,
@@ -85,8 +84,10 @@ static bool has_munge_component(const struct fp_reading *reading, const struct f
     if (fp_object_needs(libpmix, "libmunge"))
         return true;
     const char *folder = fp_folder_of(reading->arena, real_path(reading, libpmix));
-    return access(fp_format(reading->arena, "%s/pmix/pmix_mca_psec_munge.so", folder), R_OK) == 0 ||
-           access(fp_format(reading->arena, "%s/pmix/mca_psec_munge.so", folder), R_OK) == 0;
+    return fp_path_mode(reading->loader->files,
+                        fp_format(reading->arena, "%s/pmix/pmix_mca_psec_munge.so", folder)) ||
+           fp_path_mode(reading->loader->files,
+                        fp_format(reading->arena, "%s/pmix/mca_psec_munge.so", folder));
 }
 
 static void read_communication_libraries(const struct fp_reading *reading)
@@ -121,7 +122,7 @@ void fp_note_pmi_maker(const struct fp_reading *reading)
                   pmi1 ? fp_object_needs(pmi1, "libslurm*") != NULL : !is_crays && !is_stand_in);
 }
 
-static struct fp_object *find_mpi(const struct fp_loader *loader)
+struct fp_object *fp_find_mpi(const struct fp_loader *loader)
 {
     for (struct fp_object *object = loader->first; object; object = object->next)
         if (fp_is_mpi_library(object->elf->soname ? object->elf->soname : object->name))
@@ -148,7 +149,7 @@ static bool may_call(const struct fp_reading *reading, const char *names)
 
 void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
 {
-    const struct fp_reading reading = {loader->files->arena, loader, find_mpi(loader), stack};
+    const struct fp_reading reading = {loader->files->arena, loader, fp_find_mpi(loader), stack};
     if (reading.libmpi) {
         stack->libmpi.path = real_path(&reading, reading.libmpi);
         stack->mpi = fp_identify_mpi(loader->files, reading.libmpi->file, &stack->libmpi.version);
@@ -169,6 +170,10 @@ void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
     fp_note_trait(&reading, "mpi-spawn",
                   may_call(&reading, "MPI_Comm_spawn MPI_Comm_spawn_multiple mpi_comm_spawn_ "
                                      "mpi_comm_spawn_multiple_ mpi_comm_spawn_f08_"));
+    /* UCX and libfabric open it only as they need it, so an image may well lack it. */
+    if (loader->files->image && reading.libmpi)
+        fp_note_trait(&reading, "no-verbs",
+                      !fp_loader_can_open(loader, reading.libmpi, "libibverbs.so.1"));
     fp_read_own_files(loader, stack);
     fp_read_shadows(&reading);
     stack->missing = loader->missing;

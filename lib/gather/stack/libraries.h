@@ -16,6 +16,9 @@ struct fp_reading {
  * launcher_settings are already known, since they may name more files. */
 void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack);
 
+/* Returns the first MPI library that is loaded, or NULL. */
+struct fp_object *fp_find_mpi(const struct fp_loader *loader);
+
 /* Adds `trait` if `holds`, and returns `holds`. */
 bool fp_note_trait(const struct fp_reading *reading, const char *trait, bool holds);
 

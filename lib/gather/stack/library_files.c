@@ -179,19 +179,27 @@ static void read_rccl(const struct search *search, const char *prefix)
     read_nccl(search, "nccl.conf", true, prefix);
 }
 
-void fp_read_own_files(struct fp_loader *loader, struct fp_stack *stack)
+void fp_read_nccl_files(struct fp_loader *loader, struct fp_stack *stack)
 {
-    struct fp_arena *arena = loader->files->arena;
-    const struct search search = {arena, loader->files, loader->env, loader->directory, stack};
-    const struct fp_object *object;
-    if ((object = fp_loader_find(loader, "libnccl")))
+    const struct search search = {loader->files->arena, loader->files, loader->env,
+                                  loader->directory, stack};
+    const struct fp_object *object = fp_loader_find(loader, "libnccl");
+    if (object)
         read_nccl(&search, "nccl.conf",
                   !fp_version_matches(fp_file_numbers(loader->files, object->file), ">=2.1 <2.23"),
                   "");
     else if (fp_loader_has(loader, "librccl"))
         read_rccl(&search, "");
-    else if (fp_loader_has(loader, "libnccl"))
+    else if (fp_strings_has(&stack->traits, "nccl"))
         read_nccl(&search, "nccl.conf", true, "");
+}
+
+void fp_read_own_files(struct fp_loader *loader, struct fp_stack *stack)
+{
+    struct fp_arena *arena = loader->files->arena;
+    const struct search search = {arena, loader->files, loader->env, loader->directory, stack};
+    const struct fp_object *object;
+    fp_read_nccl_files(loader, stack);
     if ((object = fp_loader_find(loader, "libucp")) &&
         !fp_version_matches(stack->libucx.version, "<1.11")) {
         read_users_ucx(&search);

@@ -10,6 +10,9 @@
 /* Reads the files of the libraries that `loader` has loaded. */
 void fp_read_own_files(struct fp_loader *loader, struct fp_stack *stack);
 
+/* Of those, NCCL's alone. */
+void fp_read_nccl_files(struct fp_loader *loader, struct fp_stack *stack);
+
 /* Reads those that any other library would take, should `command` turn out to load it. */
 void fp_guess_own_files(struct fp_files *files, const struct fp_command *command,
                         struct fp_stack *stack);

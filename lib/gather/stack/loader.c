@@ -1,13 +1,12 @@
 #include "gather/stack/loader.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "gather/stack/system.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 /* These bound the work that a file made to be slow can cause. */
 #define ATTEMPTS_MAX 200000
@@ -75,10 +74,22 @@ static bool is_dead_end(const char *name)
     return false;
 }
 
+/* An image need not be of the host's distribution. */
+static const char *images_lib(struct fp_files *files)
+{
+    struct utsname host;
+    const char *lib =
+        fp_format(files->arena, "lib/%s-linux-gnu", uname(&host) == 0 ? host.machine : "");
+    if (fp_folder_exists(files, fp_path_from(files->arena, "/usr", lib)))
+        return lib;
+    return fp_folder_exists(files, "/usr/lib64") ? "lib64" : "lib";
+}
+
 static const char *lib_folder(struct fp_loader *loader)
 {
     if (!loader->lib)
-        loader->lib = fp_system_lib(loader->files->arena);
+        loader->lib =
+            loader->files->image ? images_lib(loader->files) : fp_system_lib(loader->files->arena);
     return loader->lib;
 }
 
@@ -294,8 +305,8 @@ struct fp_object *fp_loader_start(struct fp_loader *loader, struct fp_file *file
         expand_list(loader, program, fp_env_get(loader->env, "LD_LIBRARY_PATH"), ":;");
     preload(loader, fp_env_get(loader->env, "LD_PRELOAD"));
     preload(loader,
-            fp_read_file(arena, AT_FDCWD, fp_format(arena, "%s/etc/ld.so.preload", loader->root),
-                         PRELOAD_FILE_MAX, NULL, NULL));
+            fp_file_text(loader->files, fp_format(arena, "%s/etc/ld.so.preload", loader->root),
+                         PRELOAD_FILE_MAX));
     load_needs(loader, program, &loader->missing);
     return program;
 }

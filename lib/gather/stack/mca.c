@@ -1,11 +1,9 @@
 #include "gather/stack/mca.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "gather/stack/files.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 static void put(struct fp_arena *arena, struct fp_env *settings, const char *prefix,
@@ -97,11 +95,17 @@ void fp_mca_parse(struct fp_arena *arena, const char *text, const char *prefix,
 void fp_mca_read(struct fp_arena *arena, const char *paths, const char *directory,
                  const char *prefix, struct fp_env *settings)
 {
+    fp_mca_read_in(&(struct fp_files){.arena = arena}, paths, directory, prefix, settings);
+}
+
+void fp_mca_read_in(struct fp_files *files, const char *paths, const char *directory,
+                    const char *prefix, struct fp_env *settings)
+{
     enum { FILES_MAX = 64 };
-    struct fp_strings files = fp_split(arena, paths, ",:");
-    for (size_t i = files.count < FILES_MAX ? files.count : FILES_MAX; i-- > 0;) {
-        const char *path = fp_path_from(arena, directory, files.items[i]);
-        fp_mca_parse(arena, fp_read_file(arena, AT_FDCWD, path, FP_SETTINGS_FILE_MAX, NULL, NULL),
-                     prefix, settings);
+    struct fp_arena *arena = files->arena;
+    struct fp_strings names = fp_split(arena, paths, ",:");
+    for (size_t i = names.count < FILES_MAX ? names.count : FILES_MAX; i-- > 0;) {
+        const char *path = fp_path_from(arena, directory, names.items[i]);
+        fp_mca_parse(arena, fp_file_text(files, path, FP_SETTINGS_FILE_MAX), prefix, settings);
     }
 }

@@ -18,6 +18,11 @@ void fp_mca_parse(struct fp_arena *arena, const char *text, const char *prefix,
 void fp_mca_read(struct fp_arena *arena, const char *paths, const char *directory,
                  const char *prefix, struct fp_env *settings);
 
+/* The same among `files`, which may be a container's. */
+struct fp_files;
+void fp_mca_read_in(struct fp_files *files, const char *paths, const char *directory,
+                    const char *prefix, struct fp_env *settings);
+
 /* If words[0] is an option that sets a parameter or a variable, such as --mca, -x or -genv, stores
  * the setting and returns the number of words that it takes. Otherwise returns 0. */
 size_t fp_mca_option(struct fp_arena *arena, const char *const *words, size_t count,

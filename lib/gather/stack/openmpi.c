@@ -126,7 +126,7 @@ static void read_file(const struct fp_reading *reading, const char *folder, cons
                       const char *prefix, struct fp_env *settings)
 {
     if (fp_is_set(folder))
-        fp_mca_read(reading->arena, name, folder, prefix, settings);
+        fp_mca_read_in(reading->loader->files, name, folder, prefix, settings);
 }
 
 /* Tune files and parameter sets are looked for in the installation, then in the job's folder. */
@@ -139,8 +139,9 @@ static void read_named_sets(const struct installation *installation, const char 
     const char *sets =
         fp_format(reading->arena, "%s/amca-param-sets", install_folder(installation, "pkgdatadir"));
     struct fp_env *settings = &reading->stack->user_settings;
-    fp_mca_read(reading->arena, files, reading->loader->directory, "OMPI_MCA_", settings);
-    fp_mca_read(reading->arena, files, sets, "OMPI_MCA_", settings);
+    fp_mca_read_in(reading->loader->files, files, reading->loader->directory, "OMPI_MCA_",
+                   settings);
+    fp_mca_read_in(reading->loader->files, files, sets, "OMPI_MCA_", settings);
 }
 
 static void read_parameter_files(const struct installation *installation)
@@ -154,7 +155,8 @@ static void read_parameter_files(const struct installation *installation)
     if (fp_equal(files, "none"))
         return;
     if (files) {
-        fp_mca_read(reading->arena, files, reading->loader->directory, "OMPI_MCA_", user);
+        fp_mca_read_in(reading->loader->files, files, reading->loader->directory, "OMPI_MCA_",
+                       user);
     } else {
         read_file(reading, etc, "openmpi-mca-params.conf", "OMPI_MCA_", system);
         read_file(reading, home, ".openmpi/mca-params.conf", "OMPI_MCA_", user);
@@ -181,7 +183,7 @@ static void open_components(const struct installation *installation, const char 
     const struct fp_reading *reading = installation->reading;
     struct fp_arena *arena = reading->arena;
     folder = fp_path_from(arena, reading->loader->directory, folder);
-    struct fp_strings names = fp_folder_list(arena, folder, "mca_", ".so");
+    struct fp_strings names = fp_files_list(reading->loader->files, folder, "mca_", ".so");
     for (size_t i = 0; names.count && i < FP_COUNT(components); i++) {
         const char *name = fp_format(arena, "mca_%s.so", components[i].name);
         if (fp_strings_has(&names, name) && fp_loader_open(reading->loader, installation->libopal,

@@ -8,23 +8,24 @@
 #include "gather/stack/libraries.h"
 #include "gather/stack/library_files.h"
 #include "gather/stack/mca.h"
+#include "gather/stack/program.h"
 #include "gather/stack/script.h"
 #include "launch/key.h"
 
 #include <string.h>
 
-#define WRAPPERS_MAX 32
 #define PROGRAMS_MAX 256 /* different ones in a step */
 
 struct program {
     struct fp_command command;
-    bool has_mpi;
+    bool has_mpi; /* by itself, and not behind a script */
 };
 
 struct reader {
     struct fp_arena *arena;
     struct fp_files files;
-    bool thorough;
+    const struct fp_stack_query *query;
+    int commands;
     struct {
         struct program *items;
         size_t count;
@@ -33,117 +34,61 @@ struct reader {
     struct fp_strings lists; /* the lists that their command lines name */
 };
 
-static void read_libraries(struct reader *reader, const struct fp_command *command,
-                           struct fp_file *file, struct fp_stack *stack)
+/* Each program of a step may lead to as many commands as any other. */
+static struct fp_reader for_program(struct reader *reader)
 {
-    struct fp_loader loader = {.files = &reader->files,
-                               .env = &command->env,
-                               .directory = command->directory,
-                               .complete = reader->thorough};
-    fp_loader_start(&loader, file);
-    fp_read_libraries(&loader, stack);
+    reader->commands = 0;
+    return (struct fp_reader){.arena = reader->arena,
+                              .files = &reader->files,
+                              .thorough = reader->query->thorough,
+                              .as_written = reader->query->as_written,
+                              .commands = &reader->commands};
 }
 
-/* Reads the file that the command's first word names, whatever it would start in turn. */
+/* The option stack= stands for all but a program that loads an MPI by itself. */
+static void take_stand_in(struct reader *reader, const struct fp_command *command,
+                          struct fp_stack *stack)
+{
+    const char *name = reader->query->stand_in;
+    if (!fp_is_set(name) || (stack->mpi != FP_MPI_UNKNOWN && !stack->evidence.count))
+        return;
+    struct fp_reader plain = for_program(reader);
+    struct fp_command other = {fp_split(reader->arena, name, ""), command->env, command->directory};
+    struct fp_stack named = {.launcher_settings = stack->launcher_settings};
+    fp_read_program(&plain, &other, &named);
+    if (named.mpi == FP_MPI_UNKNOWN) {
+        fp_strings_add_once(reader->arena, &stack->traits, "stand-in-unread");
+        return;
+    }
+    struct fp_stack own = {.program = stack->program,
+                           .launcher = stack->launcher,
+                           .script_variables = stack->script_variables};
+    stack->mpi = FP_MPI_UNKNOWN;
+    fp_adopt_stack(reader->arena, &own, stack, NULL);
+    named.doubt = NULL;
+    named.evidence =
+        fp_split(reader->arena, fp_format(reader->arena, "the option stack\nnames %s", name), "\n");
+    fp_strings_add(reader->arena, &named.traits, "stand-in");
+    if (stack->kind == FP_PROGRAM_CONTAINER || fp_strings_has(&stack->traits, "container"))
+        fp_strings_add(reader->arena, &named.traits, "container");
+    fp_adopt_stack(reader->arena, &own, &named, NULL);
+    own.program = stack->program;
+    *stack = own;
+}
+
 static void read_program(struct reader *reader, const struct fp_command *command,
                          struct fp_stack *stack)
 {
-    const char *name = command->words.items[0];
-    const char *path = fp_command_find(reader->arena, command, name);
-    stack->program = path ? path : name;
-    if (fp_is_container_runtime(name)) {
-        stack->kind = FP_PROGRAM_CONTAINER;
-        return;
-    }
-    stack->kind = path ? FP_PROGRAM_OPAQUE : FP_PROGRAM_MISSING;
-    if (!path || fp_is_interpreter(name))
-        return;
-    struct fp_file *file = fp_file_open(&reader->files, path);
-    if (!file->elf || (!file->elf->interpreter && !file->elf->needed.count))
-        return;
-    stack->kind = FP_PROGRAM_DYNAMIC;
-    read_libraries(reader, command, file, stack);
-    if (fp_equal(fp_base_name(name), "fabprep") && command->words.count > 1 &&
-        fp_equal(command->words.items[1], "where"))
-        fp_strings_add(reader->arena, &stack->traits, "where");
+    struct fp_reader one = for_program(reader);
+    fp_read_program(&one, command, stack);
+    take_stand_in(reader, command, stack);
 }
 
-/* A user's own MPI program may well be called ./perf or ./time. */
-static bool is_mpi_program(struct reader *reader, const struct fp_command *command)
-{
-    const char *name = command->words.items[0];
-    if (!strchr(name, '/') || fp_starts_with(name, "/usr/bin/") || fp_starts_with(name, "/bin/"))
-        return false;
-    struct fp_stack stack = {0};
-    read_program(reader, command, &stack);
-    return stack.mpi != FP_MPI_UNKNOWN;
-}
-
-/* Returns whether one of them is `fabprep exec`. */
 static bool look_through_wrappers(struct reader *reader, struct fp_command *command,
                                   struct fp_stack *stack)
 {
-    bool plans_again = false;
-    for (int depth = 0; depth < WRAPPERS_MAX; depth++) {
-        struct fp_command inner = *command;
-        bool binds = false;
-        if (!fp_unwrap(reader->arena, &inner, &stack->launcher_settings, &binds) ||
-            is_mpi_program(reader, command))
-            break;
-        plans_again |= fp_equal(fp_base_name(command->words.items[0]), "fabprep");
-        *command = inner;
-        if (binds)
-            fp_strings_add_once(reader->arena, &stack->traits, "binds-itself");
-    }
-    return plans_again;
-}
-
-static bool same_traits(const struct fp_stack *stack, const struct fp_stack *other,
-                        const char *list)
-{
-    for (int side = 0; side < 2; side++) {
-        const struct fp_strings *has = side ? &stack->traits : &other->traits;
-        const struct fp_strings *lacks = side ? &other->traits : &stack->traits;
-        for (size_t i = 0; i < has->count; i++)
-            if (fp_word_in(has->items[i], list) && !fp_strings_has(lacks, has->items[i]))
-                return false;
-    }
-    return true;
-}
-
-static bool same_file(const struct fp_library *library, const struct fp_library *other)
-{
-    return library->path ? fp_equal(library->path, other->path) : !other->path;
-}
-
-/* Keeps in `stack` only what also holds for `other`, since one plan serves both programs. */
-static void merge(struct fp_arena *arena, struct fp_stack *stack, const struct fp_stack *other)
-{
-    bool binds = fp_strings_has(&stack->traits, "binds-itself") ||
-                 fp_strings_has(&other->traits, "binds-itself");
-    bool mixed = true;
-    if (stack->mpi != other->mpi || !same_traits(stack, other, "pmix pmi1 pmi2 where")) {
-        *stack = (struct fp_stack){.kind = FP_PROGRAM_OPAQUE,
-                                   .program = stack->program,
-                                   .launcher = stack->launcher,
-                                   .launcher_settings = stack->launcher_settings};
-    } else if (!same_file(&stack->libmpi, &other->libmpi) ||
-               !same_file(&stack->libfabric, &other->libfabric)) {
-        stack->libmpi.version = stack->libfabric.version = NULL;
-    } else {
-        mixed = false;
-    }
-    if (other->kind == FP_PROGRAM_CONTAINER)
-        stack->kind = FP_PROGRAM_CONTAINER;
-    for (size_t i = 0; i < other->missing.count; i++)
-        fp_strings_add_once(arena, &stack->missing, other->missing.items[i]);
-    if (mixed)
-        fp_strings_add_once(arena, &stack->traits, "mixed");
-    if (binds)
-        fp_strings_add_once(arena, &stack->traits, "binds-itself");
-    for (size_t i = 0; i < other->traits.count; i++)
-        if (fp_word_in(other->traits.items[i], "mpi-cancel mpi-spawn"))
-            fp_strings_add_once(arena, &stack->traits, other->traits.items[i]);
+    struct fp_reader one = for_program(reader);
+    return fp_look_through_wrappers(&one, command, stack);
 }
 
 /* What decides a command's stack, so that a file of a thousand like lines costs as much as one. */
@@ -172,7 +117,13 @@ static void add_program(struct reader *reader, const struct fp_command *command,
 {
     fp_settings_fill(reader->arena, &reader->settings, &stack->user_settings);
     *FP_APPEND(reader->arena, reader->programs.items, reader->programs.count) =
-        (struct program){*command, stack->mpi != FP_MPI_UNKNOWN};
+        (struct program){*command, stack->mpi != FP_MPI_UNKNOWN && !stack->evidence.count};
+}
+
+static void add_settings(struct fp_arena *arena, struct fp_env *settings, const struct fp_env *more)
+{
+    for (size_t i = 0; i < more->count && settings->count < FP_SETTINGS_MAX; i++)
+        fp_env_set(arena, settings, more->items[i].name, more->items[i].value);
 }
 
 static void read_programs(struct reader *reader, const struct fp_commands *commands,
@@ -188,20 +139,21 @@ static void read_programs(struct reader *reader, const struct fp_commands *comma
                                .launcher_settings = fp_env_copy(arena, &outer.launcher_settings)};
         fp_script_lists(arena, fp_join(arena, &command.words, " "), &reader->lists);
         look_through_wrappers(reader, &command, &one);
-        for (size_t n = 0; n < one.launcher_settings.count && settings.count < FP_SETTINGS_MAX; n++)
-            fp_env_set(arena, &settings, one.launcher_settings.items[n].name,
-                       one.launcher_settings.items[n].value);
+        add_settings(arena, &settings, &one.launcher_settings);
+        /* What a script starts may stand anywhere among its arguments. */
         const char *key = identity(arena, &command, &one);
-        if (fp_strings_has(&seen, key))
+        const char *line = fp_format(arena, "%s\n%s", key, fp_join(arena, &command.words, "\n"));
+        if (fp_strings_has(&seen, key) || fp_strings_has(&seen, line))
             continue;
-        fp_strings_add(arena, &seen, key);
-        if (seen.count <= PROGRAMS_MAX)
+        if (seen.count < PROGRAMS_MAX)
             read_program(reader, &command, &one);
+        fp_strings_add(arena, &seen, one.evidence.count ? line : key);
+        add_settings(arena, &settings, &one.launcher_settings);
         add_program(reader, &command, &one);
         if (i == 0)
             *stack = one;
         else
-            merge(arena, stack, &one);
+            fp_merge_stacks(arena, stack, &one);
         if (seen.count > PROGRAMS_MAX)
             break;
     }
@@ -221,7 +173,8 @@ static void read_installation(struct reader *reader, const struct fp_command *la
     if (stack->mpi != FP_MPI_UNKNOWN || stack->kind == FP_PROGRAM_CONTAINER || !installation.libmpi)
         return;
     const struct fp_strings missing = stack->missing;
-    read_libraries(reader, program, installation.libmpi, stack);
+    struct fp_reader one = for_program(reader);
+    fp_read_file_libraries(&one, program, installation.libmpi, stack);
     if (missing.count)
         stack->missing = missing;
     fp_strings_add(reader->arena, &stack->traits, "from-launcher");
@@ -333,9 +286,12 @@ static bool launcher_is_script(struct reader *reader, const struct fp_stack *sta
 static void read_choices(struct reader *reader, const struct fp_command *outer, bool wary,
                          struct fp_stack *stack)
 {
-    bool follows = stack->kind != FP_PROGRAM_CONTAINER && (wary || stack->mpi == FP_MPI_OPEN_MPI);
+    bool is_contained =
+        stack->kind == FP_PROGRAM_CONTAINER || fp_strings_has(&stack->traits, "container");
+    bool follows = !is_contained && (wary || stack->mpi == FP_MPI_OPEN_MPI);
     fp_settings_fill(reader->arena, &stack->user_settings, &reader->settings);
-    stack->script_variables = reader->lists;
+    for (size_t i = 0; i < reader->lists.count; i++)
+        fp_strings_add_once(reader->arena, &stack->script_variables, reader->lists.items[i]);
     const char *passed_on = fp_env_get(&outer->env, "OMPI_MCA_mca_base_env_list");
     if (passed_on)
         fp_script_lists(reader->arena, passed_on, &stack->script_variables);
@@ -362,18 +318,35 @@ static void read_stack(struct reader *reader, struct fp_command *command, struct
         stack->is_daemon = fp_is_daemon_name(stack->program);
         if (stack->is_daemon || fp_is_launcher(stack->program))
             stack->launcher = stack->program;
+        if (stack->launcher)
+            return;
+        struct fp_reader one = for_program(reader);
+        fp_read_container_step(&one, command, stack);
+        take_stand_in(reader, command, stack);
         return;
     }
     if (command->words.count)
         read_command(reader, command, stack);
-    if (reader->thorough)
+    if (reader->query->thorough)
         read_path_launcher(reader, command, stack);
+}
+
+struct fp_stack_query fp_job_stack_query(const struct fp_facts *facts)
+{
+    const struct fp_job *job = &facts->job;
+    bool is_script = job->kind == FP_STEP_BATCH || job->kind == FP_STEP_INTERACTIVE;
+    return (struct fp_stack_query){
+        .command = &job->command,
+        .env = &job->env,
+        .directory = job->directory,
+        .as_written = is_script && job->can.act_in_launch,
+        .stand_in = is_script && job->can.act_in_launch ? NULL : facts->options.stack};
 }
 
 void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
                    struct fp_stack *stack)
 {
-    struct reader reader = {.arena = arena, .files = {.arena = arena}, .thorough = query->thorough};
+    struct reader reader = {.arena = arena, .files = {.arena = arena}, .query = query};
     read_stack(&reader, &(struct fp_command){*query->command, *query->env, query->directory},
                stack);
 }
@@ -381,7 +354,7 @@ void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
 void fp_stack_read_with_choices(struct fp_arena *arena, const struct fp_stack_query *query,
                                 const struct fp_launch *launch, bool wary, struct fp_stack *stack)
 {
-    struct reader reader = {.arena = arena, .files = {.arena = arena}, .thorough = query->thorough};
+    struct reader reader = {.arena = arena, .files = {.arena = arena}, .query = query};
     struct fp_command command = {*query->command, *query->env, query->directory};
     if (launch && command.words.count)
         read_ranks(&reader, &command, launch, stack);

@@ -2,15 +2,19 @@
 #ifndef FABPREP_GATHER_STACK_STACK_H
 #define FABPREP_GATHER_STACK_STACK_H
 
-#include "facts/launch.h"
-#include "facts/stack.h"
+#include "facts/facts.h"
 
 struct fp_stack_query {
     const struct fp_strings *command; /* with --multi-prog, the file's name and then its text */
     const struct fp_env *env;
     const char *directory;
-    bool thorough; /* also look for what only `doctor` reports */
+    bool thorough;   /* also look for what only `doctor` reports */
+    bool as_written; /* the command is a job's own script, and stands for no program within it */
+    const char *stand_in; /* the file of the option stack=, or NULL */
 };
+
+/* For the job's own command. */
+struct fp_stack_query fp_job_stack_query(const struct fp_facts *facts);
 
 /* Never fails: what cannot be read is unknown. For a launcher's daemon, `mpi` and the libraries
  * are those of the daemon's installation. */
