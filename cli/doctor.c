@@ -64,6 +64,9 @@ static struct fp_plan *examine(struct fp_arena *arena, struct cli_request *reque
         facts->doctor.found_off = true;
     }
     facts->doctor.checking = true;
+    fp_plan_mute(plan, "fabric-link-down"); /* port-down says more */
+    if (!plan->options.verify)
+        fp_rules_report(facts, FP_STAGE_VERIFY, plan);
     fp_rules_report(facts, FP_STAGE_DOCTOR, plan);
     if (request->replay)
         return plan;
@@ -108,7 +111,34 @@ static void print_subject(const struct fp_facts *facts, const struct fp_plan *pl
     putchar('\n');
 }
 
-static void print_findings(const struct fp_plan *plan, const char *all_clear)
+static bool shows_own_stack(const struct fp_stack *stack)
+{
+    return stack->kind == FP_PROGRAM_DYNAMIC && !fp_strings_has(&stack->traits, "from-launcher") &&
+           (stack->mpi != FP_MPI_UNKNOWN || stack->libfabric.path || stack->libucx.path);
+}
+
+static const char *all_clear(const struct fp_facts *facts)
+{
+    if (!facts->job.command.count)
+        return "No fault found on this node. To check a program too: fabprep doctor -- PROGRAM";
+    return facts->stack.kind == FP_PROGRAM_DYNAMIC ? "No fault found." : "The node shows no fault.";
+}
+
+/* What the last line says of a program whose stack did not show, or else NULL. */
+static const char *blind_spot(const struct fp_facts *facts)
+{
+    const struct fp_stack *stack = &facts->stack;
+    if (!facts->job.command.count || shows_own_stack(stack))
+        return NULL;
+    if (stack->kind == FP_PROGRAM_MISSING)
+        return "The program was not checked: it is not found.";
+    if (stack->kind == FP_PROGRAM_DYNAMIC)
+        return "The program shows no MPI, so one that it loads or starts was not checked.";
+    return "The program was not checked: its MPI does not show.";
+}
+
+/* `caveat` may be NULL. */
+static void print_findings(const struct fp_plan *plan, const char *verdict, const char *caveat)
 {
     size_t counts[FP_ERROR + 1] = {0};
     for (size_t i = 0; i < plan->finding_count; i++)
@@ -117,11 +147,12 @@ static void print_findings(const struct fp_plan *plan, const char *all_clear)
     if (plan->finding_count)
         putchar('\n');
     if (counts[FP_ERROR] || counts[FP_WARNING])
-        printf("Found %zu error%s and %zu warning%s.\n", counts[FP_ERROR],
+        printf("Found %zu error%s and %zu warning%s.", counts[FP_ERROR],
                counts[FP_ERROR] == 1 ? "" : "s", counts[FP_WARNING],
                counts[FP_WARNING] == 1 ? "" : "s");
     else
-        puts(all_clear);
+        printf("%s", verdict);
+    printf("%s%s\n", caveat ? " " : "", caveat ? caveat : "");
 }
 
 static int run(struct fp_arena *arena, int argc, char **argv)
@@ -142,16 +173,16 @@ static int run(struct fp_arena *arena, int argc, char **argv)
     if (json) {
         struct json_object *object = json_object_new_object();
         fp_json_add_mpi_type(object, plan);
+        if (!log)
+            json_object_object_add(object, "program_checked",
+                                   json_object_new_boolean(shows_own_stack(&facts.stack)));
         json_object_object_add(object, "findings", fp_findings_json(plan));
         fp_json_print(stdout, object);
     } else if (log) {
-        print_findings(plan, "No known launch fault shows in this log.");
+        print_findings(plan, "No known launch fault shows in this log.", NULL);
     } else {
         print_subject(&facts, plan);
-        print_findings(plan, facts.job.command.count
-                                 ? "No fault found."
-                                 : "No fault found on this node. To check a program too: "
-                                   "fabprep doctor -- PROGRAM");
+        print_findings(plan, all_clear(&facts), blind_spot(&facts));
     }
     return fp_plan_has_error(plan) ? CLI_FAULT : CLI_OK;
 }

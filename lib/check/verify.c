@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "check/finding.h"
 #include "check/probe.h"
+#include "check/ucx.h"
 #include "facts/providers.h"
 #include "rules/variables.h"
 #include "show/reply.h"
@@ -58,12 +59,19 @@ static bool has_trait(const struct check *check, const char *trait)
     return fp_strings_has(&check->facts->stack.traits, trait);
 }
 
+static bool ucx_lacks_verbs(const struct check *check)
+{
+    return !setting(check, "UCX_MODULE_DIR") &&
+           fp_ucx_lacks_verbs(check->arena, check->facts->stack.libucx.path);
+}
+
 /* Returns what Open MPI rightly uses instead of libfabric, or NULL. */
 static const char *open_mpi_alternative(const struct check *check)
 {
     enum fp_fabric fabric = check->facts->node.fabric;
     bool verbs = fabric == FP_FABRIC_INFINIBAND || fabric == FP_FABRIC_ROCE;
-    if (verbs && has_trait(check, "ucx") && allows(check, "OMPI_MCA_pml", "ucx"))
+    if (verbs && has_trait(check, "ucx") && allows(check, "OMPI_MCA_pml", "ucx") &&
+        !ucx_lacks_verbs(check))
         return "UCX";
     if (fabric == FP_FABRIC_OMNI_PATH && has_trait(check, "psm2") &&
         allows(check, "OMPI_MCA_pml", "cm") && allows(check, "OMPI_MCA_mtl", "psm2"))
@@ -80,8 +88,11 @@ static bool lacks_libfabric(const struct check *check)
     const struct fp_stack *stack = &check->facts->stack;
     if (stack->mpi == FP_MPI_OPEN_MPI)
         return !stack->libfabric.path && !has_trait(check, "ofi");
-    return has_trait(check, "ucx") &&
-           (!has_trait(check, "ofi") || fp_equal(setting(check, "MPIR_CVAR_CH4_NETMOD"), "ucx"));
+    if (has_trait(check, "ucx"))
+        return !has_trait(check, "ofi") || fp_equal(setting(check, "MPIR_CVAR_CH4_NETMOD"), "ucx");
+    bool has_own_way = has_trait(check, "psm2") && check->facts->node.fabric == FP_FABRIC_OMNI_PATH;
+    return (stack->mpi == FP_MPI_MPICH || stack->mpi == FP_MPI_MVAPICH) && !stack->libfabric.path &&
+           !has_trait(check, "ofi") && !has_own_way;
 }
 
 /* In "efa,tcp", tcp is the fallback that this check exists to reveal. */
@@ -274,14 +285,15 @@ static void probe_and_report(struct check *check, int deadline_ms)
     report_outcome(check, &probe);
 }
 
-/* The rules warn of this for every job; `verify` asks that it be an error. */
+/* The rules warn of this for a job on several nodes; `verify` asks that it be an error. */
 static void report_fabric_out_of_reach(const struct check *check)
 {
     const struct fp_facts *facts = check->facts;
-    bool matters = *check->plan->options.provider ||
-                   (facts->node.fabric > FP_FABRIC_INFINIBAND && facts->job.nodes > 1);
-    if (check->plan->options.verify && matters)
-        report(check, FP_ERROR, "provider-not-built-in",
+    bool verify = check->plan->options.verify, spans_nodes = facts->job.nodes > 1;
+    bool needs_libfabric = facts->node.fabric > FP_FABRIC_INFINIBAND;
+    if (verify ? *check->plan->options.provider || (needs_libfabric && spans_nodes)
+               : needs_libfabric && !spans_nodes)
+        report(check, verify ? FP_ERROR : FP_WARNING, "provider-not-built-in",
                fp_format(check->arena,
                          "provider %s, %s, is not built in: this MPI does not use libfabric, so "
                          "the job would silently fall back to a slower transport",
@@ -289,14 +301,37 @@ static void report_fabric_out_of_reach(const struct check *check)
                "build the program with an MPI that uses libfabric");
 }
 
+/* For an MPI that has no libfabric to turn to. */
+static void check_ucx(const struct check *check)
+{
+    const struct fp_facts *facts = check->facts;
+    bool verify = check->plan->options.verify;
+    if (facts->node.fabric != FP_FABRIC_INFINIBAND || (verify && facts->job.nodes < 2) ||
+        (facts->stack.mpi == FP_MPI_OPEN_MPI && !allows(check, "OMPI_MCA_pml", "ucx")) ||
+        !ucx_lacks_verbs(check))
+        return;
+    report(check, verify ? FP_ERROR : FP_WARNING, "ucx-without-verbs",
+           fp_format(check->arena,
+                     "UCX (%s) is built without InfiniBand, so between nodes the job would "
+                     "silently fall back to TCP",
+                     facts->stack.libucx.path),
+           "load a UCX whose `ucx_info -d` lists the cards, or install its module libuct_ib");
+}
+
 void fp_verify_plan(const struct fp_facts *facts, struct fp_plan *plan, int deadline_ms)
 {
-    if (plan->options.off || facts->stack.kind != FP_PROGRAM_DYNAMIC)
+    const struct fp_stack *stack = &facts->stack;
+    /* A script may show no more than its launcher's MPI. The rules tell of what does not show. */
+    bool shows = stack->kind == FP_PROGRAM_DYNAMIC ||
+                 (stack->kind == FP_PROGRAM_OPAQUE && stack->mpi != FP_MPI_UNKNOWN);
+    if (plan->options.off || !shows)
         return;
     struct check check = start_check(facts, plan, FP_ERROR);
     const char *other = NULL;
-    if (facts->stack.mpi == FP_MPI_OPEN_MPI && !*plan->options.provider)
+    if (stack->mpi == FP_MPI_OPEN_MPI && !*plan->options.provider)
         other = open_mpi_alternative(&check);
+    if (other || lacks_libfabric(&check) || !stack->libfabric.path)
+        check_ucx(&check);
     if (other)
         report(&check, FP_INFO, "provider-not-needed",
                fp_format(plan->arena,
@@ -304,7 +339,7 @@ void fp_verify_plan(const struct fp_facts *facts, struct fp_plan *plan, int dead
                "");
     else if (lacks_libfabric(&check))
         report_fabric_out_of_reach(&check);
-    else if (facts->stack.libfabric.path)
+    else if (stack->libfabric.path)
         probe_and_report(&check, deadline_ms);
 }
 

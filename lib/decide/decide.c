@@ -110,6 +110,8 @@ struct fp_plan *fp_plan_make(struct fp_arena *arena, const struct fp_facts *fact
     fp_plan_torch(facts, plan);
     fp_rules_apply(facts, plan);
     fp_plan_container(facts, plan);
+    if (facts->options.verify)
+        fp_rules_report(facts, FP_STAGE_VERIFY, plan);
     fp_plan_agent(facts, plan);
     if (facts->stack.batch_exports.count)
         leave_exports_to_script(&facts->stack.batch_exports, plan);

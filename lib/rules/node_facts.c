@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "facts/rails.h"
+#include "rules/variables.h"
 #include "rules/vocabulary.h"
 
 #include <arpa/inet.h>
@@ -89,6 +90,17 @@ static void read_cards(struct fp_reading *reading)
             fp_give(reading, device->name);
 }
 
+/* RoCE is often a mere management port, which nobody misses. */
+static void read_down_cards(struct fp_reading *reading)
+{
+    struct fp_rails rails = rails_of(reading->view);
+    if (rails.installed < FP_FABRIC_INFINIBAND || rails.best[rails.installed].cards)
+        return;
+    FP_EACH (device, rails.node->devices, rails.node->device_count)
+        if (device->fabric == rails.installed && fp_card_counts(&rails, device))
+            fp_give(reading, device->name);
+}
+
 static bool is_verbs(enum fp_fabric fabric)
 {
     return fabric == FP_FABRIC_INFINIBAND || fabric == FP_FABRIC_ROCE;
@@ -112,6 +124,29 @@ static void give_ucx_ports(struct fp_reading *reading)
         if (rails.verbs != FP_FABRIC_INFINIBAND)
             give_ports(reading, &rails, FP_FABRIC_OMNI_PATH, device);
     }
+}
+
+/* UCX reads a name without a port as all ports of that card. */
+static bool ucx_may_use(struct fp_arena *arena, const char *list, const struct fp_device *card,
+                        const struct fp_port *port)
+{
+    bool by_port =
+        fp_selection_allows(arena, list, fp_format(arena, "%s:%d", card->name, port->number));
+    bool by_card = fp_selection_allows(arena, list, card->name);
+    if (fp_starts_with(list, "^"))
+        return by_port && by_card;
+    return by_port || by_card || fp_selection_allows(arena, list, "all");
+}
+
+static void read_ucx_cards(struct fp_reading *reading)
+{
+    const struct fp_node *node = node_of(reading);
+    struct fp_arena *arena = reading->view->arena;
+    const char *list = fp_lookup(reading->view, "UCX_NET_DEVICES").value;
+    FP_EACH (device, node->devices, node->device_count)
+        FP_EACH (port, device->ports, device->port_count)
+            if (port->active && is_verbs(port->fabric) && ucx_may_use(arena, list, device, port))
+                fp_strings_add_once(arena, &reading->values, device->name);
 }
 
 enum which_contexts { INSTALLED, ON_LIVE_CARDS, FREE };
@@ -394,6 +429,10 @@ const struct fp_fact fp_node_facts[] = {
      "true if Omni-Path or Slingshot has InfiniBand or mlx cards beside it", NULL},
     {"model", read_models, 0, "the cards' models, such as opa100 or cn5000", NULL},
     {"cards", read_cards, NAMES_HERE, "the cards of the compute rails", NULL},
+    {"cards.down", read_down_cards, NAMES_HERE,
+     "the cards of the best fabric above RoCE, if none of them has a link", NULL},
+    {"cards.ucx", read_ucx_cards, NAMES_HERE,
+     "the active InfiniBand and RoCE cards that UCX_NET_DEVICES lets through", NULL},
     {"cards.mlx", read_all_mlx, 0, "true if mlx drivers run all InfiniBand and RoCE cards", NULL},
     {"cards.apart", read_apart, FP_FACT_LOCAL, "true if the rails lie in several subnets", NULL},
     {"contexts", read_contexts, FP_FACT_NUMERIC, "the Omni-Path contexts of all cards", NULL},

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "place/masks.h"
 #include "rules/language.h"
+#include "rules/variables.h"
 
 /* A reader that gives one member of the view. */
 #define READER(function, give, member)                                                             \
@@ -44,6 +45,7 @@ static void give_name(struct fp_reading *reading, const char *name)
 READER(read_doctor, fp_give_flag, facts->doctor.checking)
 READER(read_malformed_keys, fp_give_flag, plan->malformed_keys.count)
 READER(read_mem_option, fp_give_flag, plan->options.mem != FP_MEM_OFF)
+READER(read_verify_option, fp_give_flag, plan->options.verify)
 READER(read_gpu_option, fp_give_flag, plan->options.gpu_near)
 READER(read_can_set_memory, fp_give_flag, facts->job.can.set_memory_policy)
 READER(read_l3_fault, fp_give, facts->layout.correction_fault)
@@ -128,6 +130,19 @@ static void read_mask_waived(struct fp_reading *reading)
                               fp_equal(fp_env_get(&job->env, "SLURM_CPU_BIND"), "none"));
 }
 
+static void read_found(struct fp_reading *reading)
+{
+    const struct fp_plan *plan = reading->view->plan;
+    for (size_t i = 0; i < plan->finding_count; i++)
+        fp_give(reading, plan->findings[i].id);
+}
+
+static void read_chosen(struct fp_reading *reading)
+{
+    struct fp_given given = fp_lookup(reading->view, reading->argument);
+    fp_give(reading, given.giver >= FP_BY_USER ? given.value : NULL);
+}
+
 static void read_text(struct fp_reading *reading)
 {
     const struct fp_view *view = reading->view;
@@ -139,14 +154,18 @@ enum { HERE = FP_FACT_LOCAL, COUNT_HERE = FP_FACT_LOCAL | FP_FACT_NUMERIC };
 
 const struct fp_fact fp_plan_facts[] = {
     {"command", read_command, 0, "the first word of the command", NULL},
-    {"doctor", read_doctor, 0, "true in the stages doctor and mpi-type, if doctor runs them", NULL},
+    {"doctor", read_doctor, 0,
+     "true in the stages doctor, verify and mpi-type, if doctor runs them", NULL},
     {"doctor.off", read_off, HERE, "what has turned fabprep off there", switches},
+    {"found", read_found, HERE, "the ids of the findings so far", NULL},
+    {"chosen.", read_chosen, 0, "a variable's value, if the user gave it", NULL},
     {"keys.malformed", read_malformed_keys, 0, "true if the job has a malformed key", NULL},
     {"option.bind", read_bind_option, 0, "the option bind", NULL},
     {"option.mem", read_mem_option, 0, "true if the option mem asks for a policy", NULL},
     {"option.gpu-near", read_gpu_option, 0, "true under gpu=near", NULL},
     {"option.stack", read_stack_option, 0, "the file of the option stack", NULL},
     {"option.torch", read_torch_option, 0, "true under torch=on", NULL},
+    {"option.verify", read_verify_option, 0, "true under the option verify", NULL},
     {"caller.sets-memory", read_can_set_memory, 0, "true if the front end can set a memory policy",
      NULL},
     {"l3-sizes.misfit", read_l3_fault, HERE, "why the site's L3 sizes do not fit this node", NULL},

@@ -17,6 +17,7 @@ enum fp_stage {
     FP_STAGE_KEYS,
     FP_STAGE_PLACEMENT,
     FP_STAGE_LAUNCHER,
+    FP_STAGE_VERIFY,
     FP_STAGE_DOCTOR,
     FP_STAGE_CODE, /* never: the entry stands for a finding that C code makes */
 };

@@ -27,8 +27,8 @@ struct fp_rules {
     struct fp_strings variables;
 };
 
-const char *const fp_stage_names[] = {"launch",   "mpi-type", "keys", "placement",
-                                      "launcher", "doctor",   "code", NULL};
+const char *const fp_stage_names[] = {"launch", "mpi-type", "keys", "placement", "launcher",
+                                      "verify", "doctor",   "code", NULL};
 
 struct json_object *fp_rule_member(struct json_object *rule, const char *key)
 {

@@ -81,6 +81,42 @@ assert_probe() {
     assert_json "$FAULTS" "error program-not-found, warning tmpdir-unusable"
 }
 
+@test "the last line says that a program was not checked" {
+    local root
+    root=$(make_sysroot ether:eth0)
+    printf '%s\n' '#!/usr/bin/perl' 'exec(scalar reverse "ppa/.");' >hidden
+    chmod +x hidden
+    run fabprep doctor --sysroot "$root" -- ./hidden
+    assert_success
+    assert_equal "${lines[-1]}" "The node shows no fault. The program was not checked: its MPI does not show."
+    run fabprep doctor --sysroot "$(make_sysroot ib:mlx5_0:down ether:eth0)" -- ./hidden
+    assert_match "${lines[-1]}" '^Found 1 error .* The program was not checked'
+    run fabprep doctor --sysroot "$root" -- /bin/true
+    assert_match "${lines[-1]}" 'shows no MPI.* was not checked'
+    run fabprep doctor --json --sysroot "$root" -- ./hidden
+    assert_json .program_checked false
+    make_slingshot_program
+    SICKNESS=none run fabprep doctor --json --sysroot "$root" -- ./app
+    assert_json .program_checked true
+}
+
+@test "a UCX without its InfiniBand module is found, and is an error under verify" {
+    needs cc
+    local flags=(--json --nodes 2 --sysroot "$(make_sysroot ib:mlx5_0 ether:eth0)")
+    local found='[.findings[] | select(.id == "ucx-without-verbs") | .severity] | join(" ")'
+    mkdir ucx
+    touch ucx/libuct_cma.so.0
+    echo 'int ucp_init(void) { return 0; }' | cc -shared -fPIC -Wl,-soname,libucp.so.0 -x c - -o libucp.so.0
+    echo 'int ucp_init(void); int main(void) { return ucp_init(); }' | cc -x c - -x none libucp.so.0 -Wl,-rpath,"$PWD" -o app
+    run fabprep doctor "${flags[@]}" -- ./app
+    assert_json "$found" warning
+    run fabprep plan "${flags[@]}" --options verify -- ./app
+    assert_json "$found" error
+    touch ucx/libuct_ib.so.0
+    run fabprep plan "${flags[@]}" --options verify -- ./app
+    assert_json "$found" ""
+}
+
 @test "a log that is given as a program gets a hint" {
     echo text >job.out
     run fabprep doctor ./job.out

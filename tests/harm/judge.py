@@ -76,6 +76,10 @@ def check_notices(launch: Launch, on: Outcome) -> Iterator[str]:
     notices = on.notices()
     if launch.site.omni_path and not launch.mpi.has_psm2:  # such an MPI is not healthy there
         notices = [notice for notice in notices if "has neither PSM2" not in notice]
+    if launch.site.has_dead_link:  # nor is such a node, which says so once for each step
+        told = [notice for notice in notices if re.search(r"link of \S+ is down", notice)]
+        for notice in told[:max(len(launch.steps), 1)]:
+            notices.remove(notice)
     for pattern in launch.notices + launch.allowed:
         match = next((notice for notice in notices if re.search(pattern, notice)), None)
         if match:

@@ -33,6 +33,10 @@ class Site:
         return any(card.partition(":")[0] in kinds for cards in self.cards for card in cards.split())
 
     @property
+    def has_dead_link(self) -> bool:
+        return any(":down" in cards for cards in self.cards)
+
+    @property
     def omni_path(self) -> bool:
         return self.has("opa", "cn5000")
 

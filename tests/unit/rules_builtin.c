@@ -47,6 +47,7 @@ static const struct {
 #include "rows/launch.inc"
 #include "rows/within-node.inc"
 #include "rows/stages.inc"
+#include "rows/verify.inc"
 };
 // clang-format on
 
