@@ -28,9 +28,9 @@ struct likeness {
     uint64_t part;
 };
 
-/* Each of these is the number of a part: a line, or a piece of a long one. */
 struct progress {
-    uint64_t matched, cancelled;
+    uint64_t matched, cancelled, ended; /* parts: lines, or pieces of a long one */
+    size_t once; /* 1 + the phrase that ended the last match, if it is printed once in a run */
     struct likeness recent[LIKENESS_SLOTS];
 };
 
@@ -116,6 +116,7 @@ static void reach_step(struct fp_job_log *log, size_t phrase, size_t end)
     if (log->progress[use->symptom].matched == log->part)
         return;
     log->progress[use->symptom].matched = log->part;
+    log->progress[use->symptom].once = use->is_once ? phrase + 1 : 0;
     log->matched[log->matched_count++] = use->symptom;
     if (tally->seen)
         return;
@@ -142,18 +143,25 @@ static void take_phrase(void *context, size_t phrase, size_t end)
     case FP_PHRASE_WITHOUT:
         log->tallies[symptom].ruled_out = true;
         break;
+    case FP_PHRASE_ENDS:
+        log->progress[symptom].ended = log->part;
+        break;
     }
 }
 
 /* Returns how many processes have printed this line. One that has a label of its own is known
- * to repeat itself, and a traced command in between starts another run. */
+ * to repeat itself. Without labels, only what lies in between tells two runs from two processes. */
 static unsigned count_copies(struct fp_job_log *log, struct progress *progress)
 {
-    uint32_t hash = fp_line_likeness(log->line), writer = log->line->writer;
+    uint32_t writer = log->line->writer;
+    uint32_t hash = progress->once ? (uint32_t)progress->once : fp_line_likeness(log->line);
+    bool is_anonymous = !writer || log->line->is_shared;
     struct likeness *slot = &progress->recent[hash % LIKENESS_SLOTS];
-    if (slot->hash != hash || slot->part < log->last_command || log->part - slot->part > COPY_REACH)
+    bool is_new_run = slot->part < log->last_command ||
+                      (progress->once && is_anonymous && slot->part < progress->ended);
+    if (slot->hash != hash || is_new_run || log->part - slot->part > COPY_REACH)
         slot->copies = 1;
-    else if (!writer || log->line->is_shared || writer != slot->writer)
+    else if (is_anonymous || writer != slot->writer)
         slot->copies++;
     *slot = (struct likeness){hash, writer, slot->copies, log->part};
     return slot->copies;

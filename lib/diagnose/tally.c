@@ -29,16 +29,27 @@ static bool follows(const struct fault *effect, const struct fault *cause)
            cause->tally->closing.line <= effect->tally->last_line + CAUSE_REACH;
 }
 
-/* A warning that led to an error is an error. */
+static void find_cause(struct fault *effect, struct fault *faults, size_t count,
+                       enum fp_severity least)
+{
+    for (struct fault *cause = faults; cause < faults + count && !effect->cause; cause++)
+        if (cause->severity >= least && root_of(cause) != effect && follows(effect, cause))
+            effect->cause = cause;
+}
+
+/* A warning that led to an error is an error, so it is blamed only if no error can be. */
 static void link_causes(struct fault *faults, size_t count)
 {
-    for (struct fault *effect = faults; effect < faults + count; effect++)
-        for (struct fault *cause = faults; cause < faults + count && !effect->cause; cause++)
-            if (root_of(cause) != effect && follows(effect, cause))
-                effect->cause = cause;
-    for (struct fault *effect = faults; effect < faults + count; effect++)
-        if (effect->severity > root_of(effect)->severity)
-            root_of(effect)->severity = effect->severity;
+    for (struct fault *effect = faults; effect < faults + count; effect++) {
+        find_cause(effect, faults, count, FP_ERROR);
+        find_cause(effect, faults, count, FP_INFO);
+    }
+    for (struct fault *effect = faults; effect < faults + count; effect++) {
+        enum fp_severity weight =
+            effect->cause && effect->symptom->is_fatal ? FP_ERROR : effect->severity;
+        if (weight > root_of(effect)->severity)
+            root_of(effect)->severity = weight;
+    }
 }
 
 static const char *evidence(struct fp_arena *arena, const struct fp_tally *tally)

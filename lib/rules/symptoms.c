@@ -1,5 +1,6 @@
 #include "rules/symptoms.h"
 
+#include "base/text.h"
 #include "rules/phrases.h"
 #include "json/json.h"
 
@@ -51,7 +52,8 @@ static int add_phrase(const struct reader *reader, const char *key, const char *
 }
 
 /* `use` gives the gap before the text, and whether the text ends its wording. */
-static int add_steps(const struct reader *reader, const char *text, struct fp_phrase_use use)
+static int add_steps(const struct reader *reader, const char *key, const char *text,
+                     struct fp_phrase_use use)
 {
     bool ends_wording = use.is_last;
     for (char *step = fp_strdup(reader->arena, text), *rest; step; step = rest) {
@@ -62,7 +64,7 @@ static int add_steps(const struct reader *reader, const char *text, struct fp_ph
         use.step = reader->symptoms->step_count++;
         use.is_last = ends_wording && !rest;
         for (const char *phrase; (phrase = strsep(&step, "|"));)
-            if (add_phrase(reader, "match", phrase, use) < 0)
+            if (add_phrase(reader, key, phrase, use) < 0)
                 return -1;
         use.gap = FP_LOG_NEAR;
     }
@@ -81,18 +83,27 @@ static struct json_object *item_at(struct json_object *value, size_t index)
                                                        : value;
 }
 
-static int add_wording(const struct reader *reader, struct json_object *wording)
+static int add_wording(const struct reader *reader, const char *key, struct json_object *wording)
 {
     size_t count = item_count(wording), number = reader->symptoms->wording_count++;
     for (size_t i = 0; i < count || i == 0; i++) {
         struct json_object *text = item_at(wording, i);
         if (!json_object_is_type(text, json_type_string))
-            return fail(reader, "match", "each wording must be a text, or an array of texts");
+            return fail(reader, key, "each wording must be a text, or an array of texts");
         struct fp_phrase_use use = {FP_PHRASE_STEP, .wording = number, .gap = i ? FP_LOG_FAR : 0,
-                                    .is_last = i + 1 == count};
-        if (add_steps(reader, json_object_get_string(text), use) < 0)
+                                    .is_last = i + 1 == count, .is_once = fp_equal(key, "once")};
+        if (add_steps(reader, key, json_object_get_string(text), use) < 0)
             return -1;
     }
+    return 0;
+}
+
+static int add_wordings(const struct reader *reader, const char *key)
+{
+    struct json_object *wordings = json_object_object_get(reader->rule->log, key);
+    for (size_t i = 0; wordings && i < item_count(wordings); i++)
+        if (add_wording(reader, key, item_at(wordings, i)) < 0)
+            return -1;
     return 0;
 }
 
@@ -112,7 +123,7 @@ static int add_phrases(const struct reader *reader, const char *key, enum fp_phr
 static int read_conditions(const struct reader *reader, struct fp_symptom *symptom)
 {
     const struct fp_rule *rule = reader->rule;
-    struct json_object *copies;
+    struct json_object *copies, *fatal;
     int given = fp_json_get(rule->file, rule->log, "copies", json_type_int, &copies, reader->err);
     if (given < 0)
         return -1;
@@ -121,10 +132,15 @@ static int read_conditions(const struct reader *reader, struct fp_symptom *sympt
         return fail(reader, "copies",
                     fp_format(reader->arena, "\"copies\" must be from 1 to %d", COPIES_MAX));
     symptom->copies = (unsigned)number;
+    given = fp_json_get(rule->file, rule->log, "fatal", json_type_boolean, &fatal, reader->err);
+    if (given < 0)
+        return -1;
+    symptom->is_fatal = given && json_object_get_boolean(fatal);
     int context = add_phrases(reader, "with", FP_PHRASE_WITH);
     symptom->needs_context = context > 0;
     if (context < 0 || add_phrases(reader, "without", FP_PHRASE_WITHOUT) < 0 ||
-        add_phrases(reader, "unless", FP_PHRASE_UNLESS) < 0)
+        add_phrases(reader, "unless", FP_PHRASE_UNLESS) < 0 ||
+        add_phrases(reader, "ends", FP_PHRASE_ENDS) < 0)
         return -1;
     return fp_json_get_strings(reader->arena, rule->file, rule->log, "follows", &symptom->follows,
                                reader->err);
@@ -133,22 +149,21 @@ static int read_conditions(const struct reader *reader, struct fp_symptom *sympt
 int fp_symptoms_add(struct fp_arena *arena, struct fp_symptoms *symptoms,
                     const struct fp_rule *rule, struct fp_error *err)
 {
-    static const char *const keys[] = {"match",  "unless",  "with", "without",
-                                       "copies", "follows", NULL};
+    static const char *const keys[] = {"match", "unless", "with",  "without", "copies",
+                                       "once",  "ends",   "fatal", "follows", NULL};
     struct reader reader = {arena, symptoms, rule, err};
     if (!json_object_is_type(rule->log, json_type_object))
         return fp_json_fail(rule->file, rule->json, "log", err,
                             "rule %s: \"log\" must be an object with \"match\"", rule->id);
     if (fp_json_check_keys(rule->file, rule->log, keys, err) < 0)
         return -1;
-    struct json_object *wordings = json_object_object_get(rule->log, "match");
-    if (!wordings || !item_count(wordings))
-        return fail(&reader, "match", "\"log\" needs \"match\", with at least one wording");
+    size_t wordings_before = symptoms->wording_count;
     struct fp_symptom *symptom = FP_APPEND(arena, symptoms->items, symptoms->count);
     symptom->rule = rule;
-    for (size_t i = 0; i < item_count(wordings); i++)
-        if (add_wording(&reader, item_at(wordings, i)) < 0)
-            return -1;
+    if (add_wordings(&reader, "match") < 0 || add_wordings(&reader, "once") < 0)
+        return -1;
+    if (symptoms->wording_count == wordings_before)
+        return fail(&reader, "match", "\"log\" needs \"match\", with at least one wording");
     return read_conditions(&reader, symptom) < 0 ? -1 : 0;
 }
 

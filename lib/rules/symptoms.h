@@ -5,6 +5,10 @@
  *   "with"     phrases of which one must also be in the log, anywhere
  *   "without"  phrases that must be nowhere in the log
  *   "copies"   how many processes must have printed the same line; the default is 1
+ *   "once"     more wordings, which a process prints once in a run: for "copies", two lines with
+ *              the same one are the same line
+ *   "ends"     phrases that end a run, so that "once" may come again
+ *   "fatal"    true if no job survives this: a warning that it follows is then an error
  *   "follows"  the ids of the rules whose faults cause this one, which is not reported beside
  *              them. "*" stands for every error.
  *
@@ -27,17 +31,24 @@ struct fp_symptom {
     const struct fp_rule *rule;
     unsigned copies;
     bool needs_context; /* it has "with" */
+    bool is_fatal;
     struct fp_strings follows;
 };
 
-enum fp_phrase_role { FP_PHRASE_STEP, FP_PHRASE_UNLESS, FP_PHRASE_WITH, FP_PHRASE_WITHOUT };
+enum fp_phrase_role {
+    FP_PHRASE_STEP,
+    FP_PHRASE_UNLESS,
+    FP_PHRASE_WITH,
+    FP_PHRASE_WITHOUT,
+    FP_PHRASE_ENDS
+};
 
 /* What it means to find a phrase. The steps of a wording are numbered one after another. */
 struct fp_phrase_use {
     enum fp_phrase_role role;
     size_t symptom, wording, step;
     size_t gap; /* the most bytes since the step before; 0 for a wording's first */
-    bool is_last;
+    bool is_last, is_once;
     size_t length, letters; /* of the phrase */
 };
 

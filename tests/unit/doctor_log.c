@@ -226,6 +226,24 @@ START_TEST(only_other_processes_make_copies)
 }
 END_TEST
 
+START_TEST(labels_tell_copies_from_runs_in_turn)
+{
+    const char *first = "0: Using 1 MPI process\n0: Performance: 3\n";
+    const char *second = "1: Using 1 MPI process\n1: Performance: 3\n";
+    ck_assert_str_eq(ids_of(diagnose_text(repeat(first, 2))), "none");
+    ck_assert_str_eq(ids_of(diagnose_text(fp_format(arena, "%s%s", first, second))), "singletons");
+}
+END_TEST
+
+START_TEST(warning_that_mpi_did_not_survive_is_an_error)
+{
+    const char *cause = "PMIX ERROR: ERROR in file gds_shmem2.c at line 1\n";
+    ck_assert(!fp_plan_has_error(diagnose_text(cause)));
+    ck_assert(fp_plan_has_error(
+        diagnose_text(fp_format(arena, "%sAn error occurred in MPI_Init", cause))));
+}
+END_TEST
+
 START_TEST(cause_takes_on_its_effects_severity_but_not_from_afar)
 {
     const char *cause = "PMI server not found\n", *effect = "ring n=1\nring n=1\n";
@@ -251,6 +269,8 @@ static const struct {
     {"{\"match\": \"lost\", \"copies\": 0}", "must be from 1"},
     {"{\"match\": \"lost\", \"unles\": \"found\"}", "unless"},
     {"{\"match\": \"lost\", \"with\": [1]}", "with"},
+    {"{\"match\": \"lost\", \"once\": [1]}", "each wording must be a text"},
+    {"{\"match\": \"lost\", \"fatal\": 1}", "fatal"},
 };
 
 START_TEST(malformed_rule_is_refused)
@@ -278,5 +298,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, message_is_followed_through_other_ranks_noise);
     tcase_add_test(tests, only_other_processes_make_copies);
     tcase_add_test(tests, cause_takes_on_its_effects_severity_but_not_from_afar);
+    tcase_add_test(tests, labels_tell_copies_from_runs_in_turn);
+    tcase_add_test(tests, warning_that_mpi_did_not_survive_is_an_error);
     add_table_test(tests, malformed_rule_is_refused, malformed);
 }
