@@ -324,7 +324,8 @@ void fp_verify_plan(const struct fp_facts *facts, struct fp_plan *plan, int dead
     /* A script may show no more than its launcher's MPI. The rules tell of what does not show. */
     bool shows = stack->kind == FP_PROGRAM_DYNAMIC ||
                  (stack->kind == FP_PROGRAM_OPAQUE && stack->mpi != FP_MPI_UNKNOWN);
-    if (plan->options.off || !shows)
+    /* An image's libraries cannot be loaded from outside. */
+    if (plan->options.off || !shows || fp_strings_has(&stack->traits, "container"))
         return;
     struct check check = start_check(facts, plan, FP_ERROR);
     const char *other = NULL;

@@ -24,7 +24,7 @@ static bool is_given_within(struct fp_arena *arena, const struct fp_facts *facts
  * so an image that was not read gets only what the job has asked for, and the keys. */
 static bool may_cross(const struct fp_facts *facts, const struct fp_setting *setting)
 {
-    if (fp_word_in(setting->rule, "key torch"))
+    if (fp_word_in(setting->rule, "key torch torch-gloo-interface"))
         return true;
     return facts->stack.mpi != FP_MPI_UNKNOWN && !fp_env_get(&facts->job.env, setting->name) &&
            !fp_starts_with(setting->name, "SLURM_") && !fp_equal(setting->rule, FP_AGENT_RULE);
