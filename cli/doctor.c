@@ -106,6 +106,11 @@ static void print_subject(const struct fp_facts *facts, const struct fp_plan *pl
     print_library(arena, "libfabric", &stack->libfabric);
     print_library(arena, "UCX", &stack->libucx);
     print_library(arena, "PMIx", &stack->libpmix);
+    if (stack->evidence.count)
+        printf("%s.\n", fp_printable(arena, fp_stack_evidence(arena, stack)));
+    if (stack->doubt)
+        printf("Its tasks are not joined unless srun is given --mpi: %s.\n",
+               fp_printable(arena, stack->doubt));
     if (plan->mpi.type)
         printf("srun gives it --mpi=%s.\n", fp_printable(arena, plan->mpi.type));
     putchar('\n');

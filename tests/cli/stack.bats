@@ -3,37 +3,7 @@
 # matters, the system's loader is the judge.
 # shellcheck disable=SC2016 # $ORIGIN and the like are for the loader
 
-load ../support/cli
-
-setup() {
-    needs cc jq
-    cd -P "$BATS_TEST_TMPDIR" || return
-    export HOME=$PWD/home
-    unset LD_LIBRARY_PATH
-}
-
-# library PATH [C-SOURCE [LINKER-ARG...]]: with its soname, such as libmpi.so.12, as a link to it.
-library() {
-    local soname
-    soname=$(basename "$1" | sed -E 's/(\.so\.[0-9]+)\..*/\1/')
-    mkdir -p "${1%/*}"
-    cc -shared -fPIC -nostdlib -o "$1" -xc - -xnone -Wl,--no-as-needed,-soname,"$soname" "${@:3}" <<<"${2:-}"
-    [ "$soname" = "${1##*/}" ] || ln -sf "${1##*/}" "${1%/*}/$soname"
-}
-
-# program PATH [LINKER-ARG...]
-program() {
-    cc -o "$1" -xc - -xnone -Wl,--no-as-needed,--allow-shlib-undefined "${@:2}" <<<'int main(void) { return 0; }' 2>/dev/null
-}
-
-# stack COMMAND...: leaves the command's stack, as JSON, in $output.
-stack() {
-    rm -f facts.json
-    timeout 20 fabprep plan --save facts.json -- "$@" >plan.out 2>&1 || [ $? = 1 ] || fail "$(cat plan.out)"
-    output=$(jq -c .facts.stack facts.json) status=0
-}
-
-assert_traits() { assert_json '.traits // [] | sort | join(" ")' "$1"; }
+load ../support/stack
 
 # assert_loads EXPECTED PROGRAM [NAME=VALUE...]: fabprep and the loader both find that libfabric.
 assert_loads() {
@@ -45,11 +15,6 @@ assert_loads() {
 }
 
 fabrics() { for folder; do library "$folder/libfabric.so.1.28.0"; done; }
-
-mpich_program() {
-    library mpich/lib/libmpi.so.12.4.1
-    program app mpich/lib/libmpi.so.12 -Wl,-rpath,"$PWD/mpich/lib"
-}
 
 @test "LD_PRELOAD beats RPATH, which beats LD_LIBRARY_PATH, which beats RUNPATH" {
     fabrics own path first

@@ -32,7 +32,8 @@ static void confine(char *text)
 /* The choice, as if the program were Open MPI's. */
 static void check_choice(struct fp_arena *arena, struct fp_facts facts)
 {
-    struct fp_pmi_client client = {"app", FP_MPI_OPEN_MPI, NULL, fp_split(arena, "pmix", " ")};
+    struct fp_pmi_client client = {"app", FP_MPI_OPEN_MPI, NULL, fp_split(arena, "pmix", " "),
+                                   NULL};
     facts.submission.clients = &client;
     facts.submission.client_count = 1;
     facts.submission.available =

@@ -37,6 +37,13 @@ class Rig:
         return {"app": build(mpi.name, "app"), "other": build(mpi.name, "other"),
                 "plain": build("none", "plain", "-DNO_MPI")}
 
+    def image(self, mpi: Mpi, work: Path) -> Path:
+        image = work / f"{mpi.name}-image"
+        if not image.exists():
+            subprocess.run(["bash", "-c", '. "$0" && in_root "$@"', TOOLS / "common.bash", tool("provide", self.release),
+                            self.stage / "source/tests/tools/make-image", image, self.programs(mpi)["app"]], check=True)
+        return image
+
     def module(self, site: Site, mpi: Mpi, work: Path) -> dict[str, str]:
         """The variables that a site's module for this MPI would set."""
         variables = {"PSM2_DEVICES": "self,shm"}  # the made-up card cannot be opened
@@ -61,6 +68,12 @@ class Rig:
         for name, program in self.programs(launch.mpi).items():
             (folder / name).symlink_to(program)
         variables = self.module(launch.site, launch.mpi, folder.parent)
+        if "$MPI4PY" in launch.script:
+            shutil.copy(HERE.parent / "programs/work.py", folder)
+            variables["MPI4PY"] = f"{tool('provide', 'python')}/bin/python" if launch.mpi.from_conda else "/usr/bin/python3"
+        if "$APPTAINER" in launch.script:
+            variables |= {"APPTAINER": f"{tool('provide', 'apptainer')}/bin/apptainer", "APPTAINER_QUIET": "1",
+                          "IMAGE": str(self.image(launch.mpi, folder.parent))}
         if mode == "off":
             variables["FABPREP_OPTIONS"] = "off"
         (folder / "environment").write_text("".join(f"export {k}={shlex.quote(v)}\n" for k, v in variables.items()))

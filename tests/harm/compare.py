@@ -76,7 +76,7 @@ def main() -> int:
     options = read_arguments()
     launches = [launch for launch in generate.launches(options.release, options.seed, bool(options.full or options.launch))
                 if fnmatchcase(launch.name, options.launch or "*")
-                and not (launch.mpi.from_conda and options.no_conda)]
+                and not (launch.needs_conda and options.no_conda)]
     if not launches:
         sys.exit(f"no launch on {options.release} is named {options.launch}")
     if options.list:

@@ -28,5 +28,9 @@ class Launch:
     allowed: tuple[str, ...] = ()  # and for each that it may get, once
 
     @property
+    def needs_conda(self) -> bool:
+        return self.mpi.from_conda or "$APPTAINER" in self.script
+
+    @property
     def runs_under_off(self) -> bool:
         return all(step.off is not None for step in self.steps)

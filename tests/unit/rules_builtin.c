@@ -46,6 +46,7 @@ static const struct {
 #include "rows/pmi.inc"
 #include "rows/launch.inc"
 #include "rows/within-node.inc"
+#include "rows/containers.inc"
 #include "rows/stages.inc"
 #include "rows/verify.inc"
 };

@@ -106,8 +106,8 @@ static bool node_word(struct fp_arena *arena, struct fp_facts *facts, const char
 
 static bool job_word(struct fp_arena *arena, struct fp_facts *facts, const char *key, char *value)
 {
-    static const char *const steps[] = {"tasks",   "batch",    "interactive",
-                                        "daemons", "launcher", "ranks", NULL};
+    static const char *const steps[] = {"tasks",    "batch", "interactive", "daemons",
+                                        "launcher", "ranks", NULL};
     struct fp_job *job = &facts->job;
     if (fp_equal(key, "step"))
         job->kind = index_of(steps, value);
@@ -213,7 +213,7 @@ static void add_client(struct fp_arena *arena, struct fp_facts *facts, struct fp
 {
     struct fp_submission *submission = &facts->submission;
     *FP_APPEND(arena, submission->clients, submission->client_count) =
-        (struct fp_pmi_client){"/app", facts->stack.mpi, facts->stack.libmpi.version, traits};
+        (struct fp_pmi_client){"/app", facts->stack.mpi, facts->stack.libmpi.version, traits, NULL};
     *FP_APPEND(arena, submission->line.components, submission->line.component_count) =
         (struct fp_srun_component){0};
 }

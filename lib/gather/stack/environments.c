@@ -195,10 +195,10 @@ static const char *uv_environment(struct fp_files *files, const struct fp_comman
     if (!python)
         python = fp_env_get(&command->env, "UV_PYTHON");
     if (python) {
-        python = strchr(python, '/') ? fp_path_from(arena, command->directory, python) : NULL;
-        return !python || has(files, python, "bin")
-                   ? python
-                   : fp_folder_of(arena, fp_folder_of(arena, python));
+        const char *path = fp_path_from(arena, command->directory, python);
+        if (has(files, path, "bin"))
+            return path;
+        return strchr(python, '/') ? fp_folder_of(arena, fp_folder_of(arena, path)) : NULL;
     }
     if (active || (active = fp_env_get(&command->env, "CONDA_PREFIX")))
         return active;

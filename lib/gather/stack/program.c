@@ -133,7 +133,7 @@ void fp_doubt_if_tasks_differ(struct fp_arena *arena, const struct fp_command *c
 static enum fp_sight read_binary(const struct fp_reader *reader, const struct fp_command *command,
                                  struct fp_file *file, struct fp_stack *stack)
 {
-    if (!file->elf->interpreter && !file->elf->needed.count)
+    if (!file->elf->interpreter && !file->elf->needed.count && !file->elf->soname)
         return FP_UNSEEN;
     stack->kind = FP_PROGRAM_DYNAMIC;
     fp_read_file_libraries(reader, command, file, stack);

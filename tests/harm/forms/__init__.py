@@ -2,6 +2,6 @@
 are two MPI programs, and ./plain, which has no MPI; work.c describes their arguments."""
 from draft import FORMS
 
-from . import cpus, farms, launchers, lone, nested, omni_path, settings, worlds
+from . import cpus, farms, indirect, launchers, lone, nested, omni_path, settings, worlds
 
-__all__ = ["FORMS", "cpus", "farms", "launchers", "lone", "nested", "omni_path", "settings", "worlds"]
+__all__ = ["FORMS", "cpus", "farms", "indirect", "launchers", "lone", "nested", "omni_path", "settings", "worlds"]

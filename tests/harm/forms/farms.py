@@ -57,6 +57,7 @@ def farm_script(d: Draft) -> None:
     d.program("worker", d.pick("exec ", "") + './app a case "c$SLURM_PROCID"')
     d.srun(shape, words(d.pick(*FARM_FLAGS), d.pick("./worker", "bash worker")))
     pin_cases(d, shape.tasks)
+    d.notices.append(HOW_TO_JOIN)
 
 
 @form(starts_alone)
@@ -64,6 +65,7 @@ def farm_two_in_turn(d: Draft) -> None:
     d.srun(d.pick(*TWO_TASKS), "sh -c './app a case c$SLURM_PROCID && ./other b case c$SLURM_PROCID'")
     pin_cases(d, 2)
     pin_cases(d, 2, "b")
+    d.notices.append(HOW_TO_JOIN)
 
 
 @form(starts_alone)

@@ -3,6 +3,7 @@
 {"which may be right", OMPI "has=pmix offers=pmi2,pmix $SLURM_MPI_TYPE=pmix", ""},
 {"or the only one", OMPI "has=pmix offers=pmi2 $SLURM_MPI_TYPE=pmi2", "!no-common-pmi"},
 {"a farm", OMPI "has=pmix offers=pmix farm", "!tasks-left-apart"},
+{"conda run", "mpi=mpich:4.2 has=pmi1,closes-descriptors offers=pmi2,pmix", "!conda-run-closes-pmi"},
 {"two PMIs", OMPI "has=pmix offers=pmi2,pmix second=pmi2", "!conflicting-pmi"},
 {"which a farm may have", OMPI "has=pmix offers=pmi2,pmix second=pmi2 farm", ""},
 {"pmi2 within a plain job", OMPI "has=pmi2 offers=pmi2 second=pmi2 $SLURM_JOB_ID=1", "!components-left-apart"},

@@ -1,0 +1,198 @@
+#!/usr/bin/env bats
+# Which MPI a Python program loads. The interpreter is real, and the packages are made up.
+# shellcheck disable=SC2016 # the scripts expand these
+
+load ../support/stack
+
+# environment FOLDER mpich|openmpi: a virtual one with mpi4py, whose site-packages are left in $SITE.
+environment() {
+    needs python3
+    python3 -m venv --without-pip "$1"
+    SITE=$(echo "$PWD/$1"/lib/python3*/site-packages)
+    library mpich/libmpi.so.12.4.1 'void MPI_Get_version(void) {}'
+    library openmpi/libmpi.so.40.40.7 'void MPI_Get_version(void) {} int ompi_mpi_comm_self;'
+    write "$SITE/mpi4py/__init__.py"
+    extension "$SITE/mpi4py/MPI.so" "$2"
+    write ring.py 'from mpi4py import MPI'
+}
+
+extension() { library "$1" "${3:-}" "$2"/libmpi.so.?? -Wl,-rpath,"$PWD/$2"; }
+
+# write PATH LINE...
+write() {
+    mkdir -p "$(dirname "$1")"
+    printf '%s\n' "${@:2}" >"$1"
+}
+
+# each WHAT: every paragraph on standard input is a program.
+each() {
+    local text
+    while IFS= read -r -d '' text; do
+        write main.py "$text"
+        assert_seen "$1" env/bin/python main.py || fail "the program:" "$text"
+    done < <(awk -v RS= '{ printf "%s%c", $0, 0 }')
+}
+
+@test "the interpreter is found by path, PATH, shebang, env, uv and conda, and takes -m and -c" {
+    environment .venv mpich
+    environment conda/envs/sim openmpi
+    mkdir conda/envs/sim/conda-meta tools
+    cp /bin/true tools/uv && cp /bin/true tools/conda
+    write direct "#!$PWD/.venv/bin/python -u" 'import ring'
+    write by-env '#!/usr/bin/env python3' 'import ring'
+    write solver/__main__.py 'from . import core'
+    write solver/core.py 'import mpi4py.MPI'
+    chmod +x direct by-env
+    assert_seen mpich .venv/bin/python ring.py
+    assert_seen mpich ./direct
+    assert_seen mpich tools/uv run ring.py
+    assert_seen openmpi tools/conda run --no-capture-output -p conda/envs/sim python ring.py
+    CONDA_ENVS_PATH=$PWD/conda/envs assert_seen openmpi tools/conda run -n sim python ring.py
+    assert_seen nothing tools/uv run --with mpi4py ring.py
+    PATH=$PWD/.venv/bin:$PATH
+    assert_seen mpich ./by-env
+    assert_seen mpich python3 -u -W ignore -m solver --steps 3
+    assert_seen mpich python -c 'import sys; from mpi4py import MPI'
+    assert_seen mpich python -m mpi4py direct
+    assert_seen mpich bash -c 'source conda/envs/sim/bin/activate; . .venv/bin/activate; python ring.py'
+    assert_seen nothing python -c 'print("import mpi4py.MPI")'
+}
+
+@test "packages are found where Python finds them" {
+    environment other openmpi
+    local other=$SITE
+    environment env mpich
+    PYTHONPATH=$other assert_seen openmpi env/bin/python ring.py
+    PYTHONPATH=$other assert_seen mpich env/bin/python -E ring.py
+    rm -r "$SITE/mpi4py"
+    assert_seen nothing env/bin/python ring.py
+    write "$SITE/more.pth" '# a comment' 'import os' "$other"
+    assert_seen openmpi env/bin/python ring.py
+    mkdir -p "$HOME/.local" && mv other/lib "$HOME/.local/"
+    assert_seen openmpi "$(realpath env/bin/python)" ring.py
+    assert_equal "$(jq -r .libmpi.path <<<"$output")" "$PWD/openmpi/libmpi.so.40.40.7"
+}
+
+@test "a wheel of mpi4py takes the MPI that it would find as it starts" {
+    environment env mpich
+    rm "$SITE/mpi4py/MPI.so"
+    library "$SITE/mpi4py/MPI.mpich.abi3.so" '' mpich/libmpi.so.12
+    library "$SITE/mpi4py/MPI.openmpi.abi3.so" '' openmpi/libmpi.so.40
+    ln -s libmpi.so.12 mpich/libmpi.so
+    LD_LIBRARY_PATH=$PWD/mpich assert_seen mpich env/bin/python ring.py
+    MPI4PY_LIBMPI=$PWD/mpich/libmpi.so.12 assert_seen mpich env/bin/python ring.py
+    cp -a openmpi/* env/lib/
+    LD_LIBRARY_PATH=$PWD/mpich assert_seen openmpi env/bin/python ring.py
+}
+
+@test "imports are followed through the user's modules and installed packages" {
+    environment env mpich
+    write model.py 'import os, grid.halo as halo'
+    write grid/halo.py 'from mpi4py import (' '    MPI,' ')'
+    write "$SITE/fem/__init__.py" 'from .core import *'
+    extension "$SITE/fem/core.so" mpich 'void MPI_Init(void); void start(void) { MPI_Init(); }'
+    each mpich <<'EOF'
+import model
+
+import fem
+
+def main():
+    from mpi4py import MPI
+if __name__ == "__main__": main()
+
+try:
+    from mpi4py import MPI
+except ImportError:
+    MPI = None
+
+import subprocess
+from mpi4py import MPI
+subprocess.run(["hostname"])
+EOF
+    printf '\xef\xbb\xbf"""A model."""\r\nimport \\\r\n  model\r\n' >main.py
+    assert_seen mpich env/bin/python main.py
+    run fabprep doctor -- env/bin/python main.py
+    assert_contains 'main.py imports model, which imports grid.halo, which imports mpi4py, which loads MPICH'
+}
+
+@test "a comment or a string is no import" {
+    environment env mpich
+    each nothing <<'EOF'
+# from mpi4py import MPI
+
+"""
+from mpi4py import MPI
+"""
+
+text = 'it\'s; from mpi4py import MPI'
+
+import mpi4py_fft_notes
+EOF
+}
+
+@test "a farm stays one, and a package that merely can use MPI proves nothing" {
+    environment env mpich
+    mpich_program
+    write "$SITE/plots/__init__.py" 'try:' '    from mpi4py import MPI' 'except ImportError:' '    pass'
+    write "$SITE/h5py/__init__.py" 'from . import h5'
+    extension "$SITE/h5py/h5.so" mpich
+    write cases.py 'import os' 'case = os.getenv("SLURM_PROCID")'
+    each farm <<'EOF'
+import os
+from mpi4py import MPI
+solve(int(os.environ["SLURM_PROCID"]))
+
+import ring, cases
+
+import subprocess
+from mpi4py import MPI
+subprocess.run(["./app", "in"])
+
+import os, ring
+os.system(f"{solver} in")
+
+import plots
+
+import h5py
+EOF
+    write main.py 'import h5py, ring'
+    assert_seen mpich env/bin/python main.py
+}
+
+@test "past the limits the stack is unknown" {
+    environment env mpich
+    local i
+    for i in {0..512}; do echo "import m$((i + 1))" >"m$i.py"; done
+    write main.py 'import ring, m0'
+    assert_seen nothing env/bin/python main.py
+    { cat ring.py && head -c 5000000 /dev/zero | tr '\0' '\n'; } >main.py
+    assert_seen nothing env/bin/python main.py
+    rm main.py && mkfifo main.py
+    assert_seen nothing env/bin/python main.py
+}
+
+@test "a PyTorch that loads NCCL is known by it, and gets a meeting point only on request" {
+    environment env mpich
+    library "$SITE/nvidia/nccl/lib/libnccl.so.2"
+    write "$SITE/torch/__init__.py"
+    library "$SITE/torch/_C.so" '' "$SITE/nvidia/nccl/lib/libnccl.so.2" -Wl,-rpath,'$ORIGIN/../nvidia/nccl/lib'
+    write train.py 'import torch.distributed as dist'
+    assert_seen nothing env/bin/python train.py
+    assert_traits 'nccl torch'
+    export SLURM_JOB_ID=7 SLURM_STEP_ID=2 SLURM_STEP_NUM_NODES=2 SLURM_STEP_NUM_TASKS=4 SLURM_NODEID=1 \
+        SLURM_STEP_TASKS_PER_NODE='2(x2)' SLURM_GTIDS=1,3 SLURM_STEP_NODELIST='gpu[08-09]-ib'
+    run fabprep plan -- env/bin/python train.py
+    refute_contains MASTER_
+    run fabprep plan --options torch=on -- env/bin/python train.py
+    assert_line '  MASTER_ADDR=gpu08-ib'
+    assert_line '  MASTER_PORT=10891'
+    assert_line '  WORLD_SIZE=4'
+    assert_line_matches '^ +1 .*RANK=3 LOCAL_RANK=1$'
+    MASTER_PORT=29500 SLURM_STEP_RESV_PORTS=12000-12004 run fabprep plan --options torch=on -- env/bin/python -m torch.distributed.run train.py
+    assert_line '  PET_MASTER_PORT=29500'
+    refute_contains WORLD_SIZE
+    SLURM_STEP_RESV_PORTS=12000-12004 run fabprep plan --options torch=on -- env/bin/python train.py
+    assert_line '  MASTER_PORT=12000'
+    run fabprep plan --options torch=on -- env/bin/python -m torch.distributed.run --standalone train.py
+    refute_contains PET_
+}
