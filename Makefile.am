@@ -47,5 +47,6 @@ EXTRA_DIST =
 include build-aux/core.am
 include build-aux/rules.am
 include build-aux/programs.am
+include build-aux/inspect.am
 include build-aux/tests.am
 include build-aux/shipping.am

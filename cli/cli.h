@@ -25,7 +25,7 @@ struct cli_command {
 };
 
 extern const struct cli_command cli_detect, cli_plan, cli_bind, cli_doctor, cli_env, cli_exec,
-    cli_where, cli_rules, cli_config, cli_setup;
+    cli_where, cli_rules, cli_config, cli_setup, cli_inspect, cli_report;
 
 /* Those of a command that becomes the program, or describes what it would get. */
 extern const struct fp_abilities cli_abilities;

@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const struct cli_command *const commands[] = {
-    &cli_detect, &cli_plan,  &cli_bind,  &cli_doctor, &cli_env,
-    &cli_exec,   &cli_where, &cli_rules, &cli_config, &cli_setup,
+    &cli_detect, &cli_plan, &cli_bind,  &cli_doctor, &cli_inspect, &cli_report,
+    &cli_env,    &cli_exec, &cli_where, &cli_rules,  &cli_config,  &cli_setup,
 };
 
 static void print_usage(FILE *out)

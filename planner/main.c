@@ -5,6 +5,8 @@
 #include "check/verify.h"
 #include "decide/decide.h"
 #include "gather/gather.h"
+#include "launch/variables.h"
+#include "show/findings_note.h"
 #include "show/reply.h"
 #include "show/step_log.h"
 
@@ -21,6 +23,8 @@ static void reply_to_command(const struct fp_facts *facts, const struct fp_plan 
     if (!plan->options.off && !plan->options.observe)
         fp_reply_add(stdout, FP_REPLY_KEEP, "%s", "");
     fp_reply_add_settings(stdout, &plan->env);
+    if (facts->submission.by == FP_BY_SRUN && plan->finding_count)
+        fp_reply_add(stdout, FP_REPLY_SET, FP_VAR_FINDINGS "=%s", fp_findings_as_note(plan));
 }
 
 static void reply_to_tasks(const struct fp_facts *facts, const struct fp_plan *plan)
@@ -50,12 +54,16 @@ static int answer(struct fp_arena *arena, struct request *request, double start,
     struct fp_plan *plan = fp_plan_make(arena, facts);
     if (facts->submission.by) {
         reply_to_command(facts, plan);
+        if (fp_plan_refuses(plan))
+            fp_log_refusal(facts, plan);
         return 0;
     }
     if (plan->options.verify && !facts->job.launch.served && !plan->users_agent)
         fp_verify_plan(facts, plan,
                        (int)(VERIFY_SHARE * (request->deadline_ms - (fp_now_ms() - start))));
     reply_to_tasks(facts, plan);
+    if (facts->job.first_node) /* after the reply, since srun has printed them */
+        fp_findings_from_note(plan, fp_env_get(&facts->job.env, FP_VAR_FINDINGS));
     fp_log_step(facts, plan, fp_now_ms() - start);
     return 0;
 }

@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define NO_ARRAY_TASK 0xfffffffeU /* Slurm's NO_VAL */
+
 /* spank_getenv would need a buffer for a value of any size. */
 static const char *get_variable(void *spank, const char *name)
 {
@@ -74,8 +76,24 @@ static void leave_notes(const struct settings *settings, const struct fp_start *
     set_unless_empty(spank, FP_VAR_CPU_BIND,
                      task->id.step < FP_STEP_FIRST_SPECIAL ? step_asked_cpu_bind() : NULL);
     set_variable(spank, FP_VAR_SITE_OPTIONS, NULL);
+    set_variable(spank, FP_VAR_FINDINGS, NULL);
     if (task->id.step == FP_STEP_ID_BATCH)
         fp_job_options_pass_on(&task->env, true);
+}
+
+/* A job that an array's task has submitted inherits that task's ids, and only its batch step can
+ * tell. */
+static void note_inherited_array(const struct fp_start *task)
+{
+    spank_t spank = task->env.context;
+    uint32_t index = 0;
+    char job[16];
+    if (task->id.step != FP_STEP_ID_BATCH || !get_variable(spank, "SLURM_ARRAY_TASK_ID") ||
+        spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &index) != ESPANK_SUCCESS ||
+        index != NO_ARRAY_TASK)
+        return;
+    (void)snprintf(job, sizeof job, "%u", task->id.job);
+    set_variable(spank, FP_VAR_NO_ARRAY, job);
 }
 
 static bool prepare(const struct settings *settings, const struct fp_start *task)
@@ -99,6 +117,7 @@ void task_start(const struct settings *settings, spank_t spank)
     char node[64]; /* a copy, since Slurm may move its variables */
     (void)snprintf(node, sizeof node, "%s", name ? name : "this node");
     task.node = node;
+    note_inherited_array(&task);
     /* Under `optional`, Slurm would ignore an error returned from a hook. */
     if (!prepare(settings, &task))
         fp_start_refuse();

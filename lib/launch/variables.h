@@ -14,11 +14,13 @@
 #define FP_VAR_CONTAINER FP_VAR_PREFIX "CONTAINER"       /* it asks for one */
 #define FP_VAR_PASS_PMI FP_VAR_PREFIX "PASS_PMI"         /* into a container, under this prefix */
 #define FP_VAR_MPI_WHY FP_VAR_PREFIX "MPI_WHY"           /* for `show` */
+#define FP_VAR_FINDINGS FP_VAR_PREFIX "FINDINGS"         /* srun's, for the step's log line */
 
 /* From a job to its steps. */
 #define FP_VAR_JOB_OPTIONS FP_VAR_PREFIX "JOB_OPTIONS"
 #define FP_VAR_SEEN_OPTIONS FP_VAR_PREFIX "SEEN_OPTIONS" /* the FABPREP_OPTIONS among those */
 #define FP_VAR_STEP FP_VAR_PREFIX "STEP"                 /* JOB.STEP, once the plugin has acted */
+#define FP_VAR_NO_ARRAY FP_VAR_PREFIX "NO_ARRAY" /* the job whose SLURM_ARRAY_* are inherited */
 
 /* From the plugin to the agent, `fabprep exec` and the other commands in its tasks. */
 #define FP_VAR_PLUGIN_OPTIONS FP_VAR_PREFIX "PLUGIN_OPTIONS"

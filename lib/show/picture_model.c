@@ -13,8 +13,9 @@ struct stage {
     const struct fp_layout *layout;
     const struct fp_plan *plan;
     struct fp_idset step_cpus;
-    int *rank_of;   /* by CPU id, counted from 1 */
-    int *domain_at; /* by position */
+    int *rank_of;            /* by CPU id, counted from 1 */
+    struct fp_idset crowded; /* the CPUs of several ranks */
+    int *domain_at;          /* by position */
     struct fp_scene *scene;
     int cores, l3s;
     bool any_idle, any_barred, any_shared, any_slow;
@@ -28,8 +29,12 @@ static void find_ranks(struct stage *stage)
         const char *list = stage->plan->ranks[rank].cpus;
         if (!list || fp_idset_parse(&cpus, list, NULL) < 0)
             continue;
-        for (int id = fp_idset_next(&cpus, -1); id >= 0; id = fp_idset_next(&cpus, id))
-            stage->rank_of[id] = (int)rank + 1;
+        for (int id = fp_idset_next(&cpus, -1); id >= 0; id = fp_idset_next(&cpus, id)) {
+            if (stage->rank_of[id])
+                fp_idset_add(&stage->crowded, id);
+            else
+                stage->rank_of[id] = (int)rank + 1;
+        }
     }
 }
 
@@ -38,7 +43,8 @@ static struct fp_scene_core core_of(struct stage *stage, const struct fp_cpu *cp
     struct fp_scene_core core = {FP_CORE_BARRED, false, cpus->slow, cpus->id};
     for (size_t i = 0; i < threads; i++) {
         int rank = stage->rank_of[cpus[i].id] - 1;
-        core.shared = core.shared || (rank >= 0 && core.rank >= 0 && rank != core.rank);
+        core.shared = core.shared || fp_idset_has(&stage->crowded, cpus[i].id) ||
+                      (rank >= 0 && core.rank >= 0 && rank != core.rank);
         if (rank >= 0 && (core.rank < 0 || rank < core.rank))
             core.rank = rank;
         else if (core.rank == FP_CORE_BARRED && !cpus[i].reserved &&

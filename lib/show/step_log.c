@@ -2,6 +2,7 @@
 
 #include "base/log_sink.h"
 #include "base/text.h"
+#include "launch/variables.h"
 #include "json/json.h"
 
 #include <string.h>
@@ -40,12 +41,26 @@ static struct json_object *start_line(const char *event, const char *node)
     return line;
 }
 
+static void add_job(struct json_object *line, const struct fp_job *job)
+{
+    long long array = fp_env_number(&job->env, "SLURM_ARRAY_JOB_ID", UINT32_MAX, 0);
+    long long task = fp_env_number(&job->env, "SLURM_ARRAY_TASK_ID", UINT32_MAX, -1);
+    bool inherited = fp_env_number(&job->env, FP_VAR_NO_ARRAY, UINT32_MAX, -1) == job->id.job;
+    add_number(line, "job", job->id.job);
+    if (array && task >= 0 && !inherited) {
+        add_number(line, "array_job", array);
+        add_number(line, "array_task", task);
+    }
+    if (job->id.restarts)
+        add_number(line, "restarts", job->id.restarts);
+}
+
 static struct json_object *start_job_line(const char *event, const struct fp_job *job)
 {
     struct json_object *line = start_line(event, job->node_name);
     char number[16];
     (void)snprintf(number, sizeof number, "%u", job->id.step);
-    add_number(line, "job", job->id.job);
+    add_job(line, job);
     add_text(line, "step",
              job->id.step == FP_STEP_ID_BATCH         ? "batch"
              : job->id.step == FP_STEP_ID_INTERACTIVE ? "interactive"
@@ -197,6 +212,17 @@ void fp_log_failure(const struct fp_facts *facts, const char *cause)
     struct json_object *line = start_job_line("failure", &facts->job);
     add_text(line, "cause", cause);
     finish_line(facts->site.log, LOG_WARNING, line);
+}
+
+void fp_log_refusal(const struct fp_facts *facts, const struct fp_plan *plan)
+{
+    if (is_silent(&facts->site))
+        return;
+    struct json_object *line = start_line("refusal", facts->job.node_name);
+    if (facts->job.in_slurm)
+        add_job(line, &facts->job);
+    add_number(line, "uid", facts->job.id.uid);
+    finish_line(facts->site.log, add_findings(line, plan, false), line);
 }
 
 void fp_log_node(const struct fp_site *site, const char *event, const char *node, const char *job,

@@ -11,6 +11,9 @@ void fp_log_step(const struct fp_facts *facts, const struct fp_plan *plan, doubl
 /* Writes the line of a step that could not be planned. Only the job and the site need be known. */
 void fp_log_failure(const struct fp_facts *facts, const char *cause);
 
+/* Writes the line of a step that `strict` stopped in srun, so that no node will. */
+void fp_log_refusal(const struct fp_facts *facts, const struct fp_plan *plan);
+
 /* Writes the line of a program that runs as root, to syslog unless the log is off: a log file is
  * the users' to write, so root stays out of it. `job` may be NULL. */
 void fp_log_node(const struct fp_site *site, const char *event, const char *node, const char *job,
