@@ -44,6 +44,14 @@ static void release(void *object)
     free(report->told);
 }
 
+/* So that forged ids cannot crowd out a real one. */
+static void reserve(struct fp_report *report, const char *id)
+{
+    fp_counts_reserve(&report->rules, FP_COUNT_KEY(id), NULL);
+    fp_counts_reserve(&report->findings, FP_COUNT_KEY(id), NULL);
+    fp_counts_reserve(&report->observed.rules, FP_COUNT_KEY(id), NULL);
+}
+
 struct fp_report *fp_report_new(struct fp_arena *arena, struct fp_rules *rules,
                                 const struct fp_report_filter *filter)
 {
@@ -66,11 +74,11 @@ struct fp_report *fp_report_new(struct fp_arena *arena, struct fp_rules *rules,
 
     size_t count;
     const struct fp_rule *list = fp_rules_list(rules, &count);
+    reserve(report, "key");
+    reserve(report, "mpi-type");
+    reserve(report, "site-env");
     for (size_t i = 0; i < count; i++) {
-        /* So that forged ids cannot crowd out the real ones. */
-        fp_counts_reserve(&report->rules, FP_COUNT_KEY(list[i].id), NULL);
-        fp_counts_reserve(&report->findings, FP_COUNT_KEY(list[i].id), NULL);
-        fp_counts_reserve(&report->observed.rules, FP_COUNT_KEY(list[i].id), NULL);
+        reserve(report, list[i].id);
         if (kind_of(&list[i]))
             fp_counts_reserve(&report->kinds, FP_COUNT_KEY(list[i].id), kind_of(&list[i]));
     }

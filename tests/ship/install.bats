@@ -20,7 +20,7 @@ load ../support/ship
     assert_equal "$(find staged ! -type d)" ""
     rm -r source own-slurm
     for file in bin/fabprep lib/{libfabprep.so,slurm/fabprep.so,pkgconfig/fabprep.pc} include/fabprep.h \
-        libexec/fabprep/{task-prolog,prolog,epilog,health-check,rank-agent,hydra-hook.so} \
+        libexec/fabprep/{task-prolog,prolog,epilog,health-check,inspector,rank-agent,hydra-hook.so} \
         share/man/{man1/fabprep.1,man3/libfabprep.3,man5/fabprep.json.5,man8/spank-fabprep.8}; do
         [ -e "prefix/$file" ] || fail "not installed: $file"
     done

@@ -101,7 +101,7 @@ static int fail_for_state(const struct fp_queue *queue, const char *asked, struc
             job = &queue->items[i];
     if (waits(job))
         return fp_fail(err, 0, "job %s is pending (%.100s), so it has no ranks yet", asked,
-                       fp_equal(job->reason, "None") ? job->state : job->reason);
+                       fp_equal(job->reason, "None") ? "not yet started" : job->reason);
     if (fp_word_in(job->state, "SUSPENDED STOPPED"))
         return fp_fail(err, 0, "job %s is suspended; try again when it runs", asked);
     return fp_fail(err, 0,

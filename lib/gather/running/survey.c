@@ -23,7 +23,7 @@
 
 struct run {
     struct fp_piped srun;
-    const char *job;
+    const struct fp_queued *job;
     struct fp_running_node **nodes;
     size_t node_count;
     double start_ms;
@@ -42,7 +42,30 @@ struct survey {
     size_t run_count, retries;
 };
 
-static int start(struct survey *survey, const char *job, struct fp_running_node **nodes,
+static const char *const *srun_line(const struct survey *survey, const struct fp_queued *job,
+                                    const struct fp_strings *nodes)
+{
+    /* --whole and --cpu-bind=none leave the inspector the job's CPUs, and so tell it them. */
+    static const char flags[] =
+        "--ntasks-per-node=1 --overlap --whole --cpu-bind=none --gres=none --mpi=none --wait=0 "
+        "--kill-on-bad-exit=0 --input=none --chdir=/ --quiet --job-name=fabprep-inspect";
+    struct fp_arena *arena = survey->arena;
+    const char *plus = strchr(job->name, '+');
+    const char *id =
+        plus ? fp_format(arena, "%.*s --het-group=%s", (int)(plus - job->name), job->name, plus + 1)
+             : job->id;
+    struct fp_strings words =
+        fp_split(arena,
+                 fp_format(arena, "srun --jobid=%s --nodelist=%s --nodes=%zu --ntasks=%zu %s", id,
+                           fp_hostlist(arena, nodes), nodes->count, nodes->count, flags),
+                 " ");
+    fp_strings_add(arena, &words, INSPECTOR);
+    fp_strings_add(arena, &words, survey->ids);
+    fp_strings_add(arena, &words, NULL);
+    return words.items;
+}
+
+static int start(struct survey *survey, const struct fp_queued *job, struct fp_running_node **nodes,
                  size_t count, struct fp_error *err)
 {
     struct fp_arena *arena = survey->arena;
@@ -51,34 +74,12 @@ static int start(struct survey *survey, const char *job, struct fp_running_node 
         return fp_fail(err, 0, "the job has more components than the limit of %d", RUNS_MAX);
     for (size_t i = 0; i < count; i++)
         fp_strings_add(arena, &names, nodes[i]->name);
-    /* --whole and --cpu-bind=none leave the inspector the job's CPUs, which is how it learns them.
-     */
-    const char *argv[] = {"srun",
-                          fp_format(arena, "--jobid=%s", job),
-                          fp_format(arena, "--nodelist=%s", fp_hostlist(arena, &names)),
-                          fp_format(arena, "--nodes=%zu", count),
-                          fp_format(arena, "--ntasks=%zu", count),
-                          "--ntasks-per-node=1",
-                          "--overlap",
-                          "--whole",
-                          "--cpu-bind=none",
-                          "--gres=none",
-                          "--mpi=none",
-                          "--kill-on-bad-exit=0",
-                          "--wait=0",
-                          "--input=none",
-                          "--chdir=/",
-                          "--quiet",
-                          "--job-name=fabprep-inspect",
-                          (INSPECTOR),
-                          survey->ids,
-                          NULL};
+    const char *const *argv = srun_line(survey, job, &names);
     struct run *run = fp_alloc(arena, 1, sizeof *run);
     run->srun =
         (struct fp_piped){.argv = argv, .envp = survey->env, .input_fd = -1, .with_errors = true};
     if (fp_piped_start(&run->srun, err) < 0)
         return -1;
-    run->srun.argv = NULL;
     run->job = job;
     run->nodes = nodes;
     run->node_count = count;
@@ -207,7 +208,7 @@ int fp_survey(struct fp_arena *arena, const struct fp_queue *queue, int deadline
     int result = 0;
     for (size_t i = 0; i < queue->count && result == 0; nodes += counts[i++])
         if (counts[i])
-            result = start(&survey, queue->items[i].id, nodes, counts[i], err);
+            result = start(&survey, &queue->items[i], nodes, counts[i], err);
     for (double end = fp_now_ms() + deadline_ms;
          result == 0 && survey.answers->awaited && fp_now_ms() < end;)
         if (!listen_once(&survey, deadline_ms / ROUNDS))
