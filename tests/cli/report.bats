@@ -3,7 +3,7 @@
 load ../support/cli
 
 # Written by jobs under the first release.
-RELEASE=$FP_CHECKOUT/tests/data/step-log-v1.log
+RELEASE=$FP_CHECKOUT/tests/data/step-log-v1.jsonl
 COUNTS='[.steps, .skipped, .rules.key, .rules["mpi-type"], .findings.sick] | join(" ")'
 
 # line JOB [MEMBERS]: a step's line, with MEMBERS in jq's syntax laid over it.

@@ -3,7 +3,8 @@
 # shellcheck disable=SC2016 # the jobs expand these
 load ../support/slurm
 
-# on_jobs MPI OPTION...: like on_cluster, with ./solver and these functions.
+# on_jobs MPI OPTION...: like on_cluster, with ./solver and these functions. UCX would see that both
+# nodes are one machine and use its memory, unless UCX_TLS says otherwise.
 on_jobs() {
     cp --remove-destination "$(mpi_program "$1" "$FP_CHECKOUT/tests/programs/solver.c")" solver
     {
@@ -16,7 +17,7 @@ TALKED='[.ranks[] | select(any(.tcp[]; .bytes > 4e7))] | length == 2'
 summary() { jq -r '[(.ranks[] | "\(.node):\(.mpi)"), .findings[].id] | join(" ")' "$@"; }
 EOS
         cat
-    } | on_cluster --timeout 300 --mpi "$@"
+    } | on_cluster --mpi "$@"
 }
 
 @test "traffic over TCP beside InfiniBand is found, under srun and under mpirun" {
@@ -43,7 +44,7 @@ ranks have OMPI_MCA_btl=tcp,self'
 }
 
 @test "on Ethernet the same traffic is healthy, and the job ends as it would have" {
-    run on_jobs mpich <<'EOF'
+    run on_jobs mpich --env UCX_TLS=tcp,self <<'EOF'
 start -N2 'mpirun ./solver talk 600'
 seen "$TALKED"; summary seen.json
 stop
@@ -63,7 +64,7 @@ status 2'
 @test "singletons behind a Perl wrapper are found, and the advice joins them" {
     printf '#!/usr/bin/perl\nexit(system("./sol" . "ver", "talk", 600) >> 8);\n' >wrapper
     chmod 755 wrapper
-    run on_jobs mpich <<'EOF'
+    run on_jobs mpich --env UCX_TLS=tcp,self <<'EOF'
 start -N2 'srun ./wrapper'
 seen '.findings != []'; summary seen.json
 flag=$(jq -r '.findings[0].fix' seen.json | grep -o -- '--mpi=[a-z0-9]*')
@@ -101,7 +102,7 @@ EOF
 start --array=3-4 -n1 'srun sleep 600'
 array=$job
 for task in 3 4; do job=${array}_$task; seen '.ranks != []'; jq -r '"\(.job) \(.ranks | length)"' seen.json; done
-srun -n1 -w n2 fabprep inspect --timeout 100 --json "$job" | jq '.ranks | length'
+srun -n1 fabprep inspect --timeout 100 --json "$job" | jq '.ranks | length'
 job=$array; stop
 start -N1 -w n1 : -N1 -w n2 'srun sleep 600 : sleep 600'
 seen '.ranks | length == 2'; summary seen.json

@@ -65,7 +65,8 @@ static bool read_process(struct fp_arena *arena, pid_t pid, struct fp_job_proces
         .parent_pid = (pid_t)fields[PARENT],
         .name = fp_strdup(arena, name + 1),
         .cpu_seconds = (fields[USER_TIME] + fields[SYSTEM_TIME]) / ticks,
-        .seconds = (double)uptime.tv_sec + 1 - fields[START_TIME] / ticks,
+        .seconds =
+            (double)uptime.tv_sec + (double)uptime.tv_nsec / 1e9 - fields[START_TIME] / ticks,
     };
     if (*fp_proc_link(pid, "exe", program, sizeof program)) {
         process->program = fp_strdup(arena, program);

@@ -10,6 +10,7 @@
 #include <ctype.h>
 
 #define SCRIPT_WORK_SECONDS 1 /* less is a script's own housekeeping */
+#define BRIEF_WORK_SECONDS 0.1
 #define WRAPPERS_MAX 64
 
 static bool is_launcher_name(const char *path)
@@ -53,13 +54,16 @@ static bool is_mpi_rank(const struct fp_job_process *process)
     return process->has_mpi && !is_fork;
 }
 
-/* Of two that have done nothing yet, the child is the program and the parent its wrapper. */
+/* Of two that do little, the child is the program if it is about as old as its wrapper. A script's
+ * passing commands would be gone by the second look. */
 static bool is_busier(const struct fp_job_process *process, const struct fp_job_process *other)
 {
     if (!other || process->has_mpi != other->has_mpi)
         return !other || process->has_mpi;
-    return process->cpu_seconds > other->cpu_seconds ||
-           (process->parent == other && other->cpu_seconds < SCRIPT_WORK_SECONDS);
+    if (process->cpu_seconds >= BRIEF_WORK_SECONDS && process->cpu_seconds > other->cpu_seconds)
+        return true;
+    return process->parent == other && other->cpu_seconds < SCRIPT_WORK_SECONDS &&
+           process->seconds >= 1 && process->seconds >= other->seconds / 2;
 }
 
 static bool stands_for_task(struct fp_job_process *process)
