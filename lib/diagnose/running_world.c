@@ -4,6 +4,8 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 
+#include <ctype.h>
+
 /* Slurm's and Cray's PMI libraries find their peers by ways that do not show. */
 static bool has_own_way(const struct fp_loaded_set *loaded)
 {
@@ -16,13 +18,14 @@ static bool is_alone(const struct fp_member *member)
 {
     const struct fp_running_rank *rank = member->rank;
     const struct fp_loaded_set *loaded = member->loaded;
+    bool is_task = rank->number >= 0 || isdigit((unsigned char)*rank->step); /* as after `env -i` */
     bool is_open_mpi = loaded->mpi == FP_MPI_OPEN_MPI; /* whose PMIx may be built in */
     bool may_use_pmix =
         rank->pmix == FP_PMIX_CONNECTED ||
         (rank->pmix == FP_PMIX_OFFERED && (is_open_mpi || fp_loaded_find(loaded, "libpmix")));
     bool may_use_pmi = rank->pmi_offered ? loaded->speaks_pmi : is_open_mpi && loaded->speaks_pmi;
-    return loaded->mpi != FP_MPI_UNKNOWN && rank->number >= 0 && rank->communicates &&
-           !has_own_way(loaded) && !may_use_pmix && !may_use_pmi;
+    return loaded->mpi != FP_MPI_UNKNOWN && is_task && rank->communicates && !has_own_way(loaded) &&
+           !may_use_pmix && !may_use_pmi;
 }
 
 static const char *why_alone(const struct fp_running_rank *rank)
@@ -30,7 +33,7 @@ static const char *why_alone(const struct fp_running_rank *rank)
     if (rank->pmix != FP_PMIX_NOT_OFFERED)
         return "they were offered PMIx, and have not connected to it";
     return rank->pmi_offered ? "they were offered PMI-2, which this MPI does not speak"
-                             : "their launcher gave them no PMI server";
+                             : "they have no PMI server";
 }
 
 static const char *how_to_join(struct fp_arena *arena, const struct fp_member *member)
@@ -55,7 +58,8 @@ void fp_judge_world(const struct fp_launch_members *launch, struct fp_plan *plan
         if (!is_alone(member))
             continue;
         first = first ? first : member;
-        several = several || member->rank->number != first->rank->number;
+        several = several || member->rank->number != first->rank->number ||
+                  (member != first && member->rank->number < 0);
         same_task = same_task && member->rank->task == first->rank->task;
         /* Such as PyTorch, which may load an MPI and meet by itself. */
         connected = connected || member->rank->flow_count;

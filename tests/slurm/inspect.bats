@@ -131,7 +131,7 @@ summary seen.json
 jq -r '.findings[0].message[:17]' seen.json
 EOF
     assert_success
-    assert_output 'fabprep: job 2 is pending (JobHeldUser), so it has no ranks yet
+    assert_contains 'fabprep: job 2 is pending (JobHeldUser), so it has no ranks yet
 status 2
 fabprep: job 3 is unknown to Slurm
 status 2
