@@ -51,18 +51,23 @@ static int compare_keys(const struct fp_count_key *a, const struct fp_count_key 
 }
 
 /* The seed differs from run to run, so that no log can be made to fill one bucket. */
-static struct fp_count **link_of(const struct fp_counts *counts, struct fp_count_key key)
+static uint64_t hash_of(const struct fp_counts *counts, struct fp_count_key key)
 {
-    struct fp_count **link =
-        &counts->buckets[fp_count_hash((uintptr_t)counts->buckets, key) % BUCKETS];
-    while (*link && compare_keys(&(*link)->key, &key) != 0)
+    return fp_count_hash((uintptr_t)counts->buckets, key);
+}
+
+static struct fp_count **link_of(const struct fp_counts *counts, struct fp_count_key key,
+                                 uint64_t hash)
+{
+    struct fp_count **link = &counts->buckets[hash % BUCKETS];
+    while (*link && ((*link)->hash != hash || compare_keys(&(*link)->key, &key) != 0))
         link = &(*link)->next;
     return link;
 }
 
 struct fp_count *fp_counts_find(const struct fp_counts *counts, struct fp_count_key key)
 {
-    return *link_of(counts, key);
+    return *link_of(counts, key, hash_of(counts, key));
 }
 
 static size_t cost_of(const char *text)
@@ -73,7 +78,8 @@ static size_t cost_of(const char *text)
 struct fp_count *fp_counts_reserve(struct fp_counts *counts, struct fp_count_key key,
                                    const char *note)
 {
-    struct fp_count **link = link_of(counts, key);
+    uint64_t hash = hash_of(counts, key);
+    struct fp_count **link = link_of(counts, key, hash);
     if (*link)
         return *link;
     size_t cost = sizeof **link + ALLOCATION_OVERHEAD + cost_of(note);
@@ -88,6 +94,7 @@ struct fp_count *fp_counts_reserve(struct fp_counts *counts, struct fp_count_key
     *link = fp_alloc(counts->arena, 1, sizeof **link);
     for (size_t i = 0; i < FP_COUNT_PARTS; i++)
         (*link)->key.parts[i] = key.parts[i] ? fp_strdup(counts->arena, key.parts[i]) : "";
+    (*link)->hash = hash;
     (*link)->note = fp_strdup(counts->arena, note);
     return *link;
 }

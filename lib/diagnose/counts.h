@@ -17,10 +17,11 @@ struct fp_count_key {
 #define FP_COUNT_KEY(...) ((struct fp_count_key){{__VA_ARGS__}})
 
 struct fp_count {
+    struct fp_count *next;
+    uint64_t hash;
     struct fp_count_key key;
     long long count, first, last; /* the last two are times */
     const char *note;             /* of the first time */
-    struct fp_count *next;
 };
 
 struct fp_counts {

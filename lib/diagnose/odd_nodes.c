@@ -13,7 +13,7 @@ enum { GROUP, VALUE, NODE }; /* the parts of a key */
 struct fp_node_counts fp_node_counts_new(struct fp_arena *arena)
 {
     return (struct fp_node_counts){fp_counts_new(arena, 4 * MIB), fp_counts_new(arena, 4 * MIB),
-                                   fp_counts_new(arena, 12 * MIB)};
+                                   fp_counts_new(arena, 8 * MIB)};
 }
 
 void fp_count_node(struct fp_node_counts *counts, const struct fp_step_line *line)

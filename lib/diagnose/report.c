@@ -60,7 +60,7 @@ struct fp_report *fp_report_new(struct fp_arena *arena, struct fp_rules *rules,
     report->filter = *filter;
     report->rules = fp_counts_new(arena, MIB);
     report->findings = fp_counts_new(arena, MIB);
-    report->stale = fp_counts_new(arena, 8 * MIB);
+    report->stale = fp_counts_new(arena, 5 * MIB);
     report->nodes = fp_node_counts_new(arena);
     report->observed.rules = fp_counts_new(arena, MIB);
     report->observed.variables = fp_counts_new(arena, MIB / 4);

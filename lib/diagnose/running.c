@@ -18,24 +18,22 @@ void fp_running_choose(struct fp_arena *arena, struct fp_running_job *job, const
     }
 }
 
-static struct fp_launch_members *launches_of(struct fp_arena *arena,
-                                             const struct fp_running_job *job, size_t *count)
+static struct fp_launches launches_of(struct fp_arena *arena, const struct fp_running_job *job)
 {
-    struct fp_launch_members *launches = NULL;
-    struct fp_table *places = fp_alloc(arena, 1, sizeof *places);
+    struct fp_launches launches = {0};
+    struct fp_table *by_name = fp_alloc(arena, 1, sizeof *by_name);
     for (size_t i = 0; i < job->node_count; i++) {
         const struct fp_running_node *node = &job->nodes[i];
         for (size_t n = 0; n < node->rank_count; n++) {
             const struct fp_running_rank *rank = &node->ranks[n];
             if (!rank->asked_for)
                 continue;
-            size_t **place = (size_t **)fp_table_slot(arena, places, rank->launch);
-            if (!*place) {
-                *place = fp_alloc(arena, 1, sizeof **place);
-                **place = *count;
-                *FP_APPEND(arena, launches, *count) = (struct fp_launch_members){0};
+            struct fp_launch_members *launch = fp_table_get(by_name, rank->launch);
+            if (!launch) {
+                launch = fp_alloc(arena, 1, sizeof *launch);
+                *fp_table_slot(arena, by_name, rank->launch) = launch;
+                *FP_APPEND(arena, launches.items, launches.count) = launch;
             }
-            struct fp_launch_members *launch = &launches[**place];
             *FP_APPEND(arena, launch->items, launch->count) =
                 (struct fp_member){node, rank, &node->sets[rank->libraries]};
         }
@@ -81,12 +79,11 @@ static void report_unseen(const struct fp_running_job *job, struct fp_plan *plan
 
 void fp_running_judge(const struct fp_running_job *job, struct fp_plan *plan)
 {
-    size_t count = 0;
-    const struct fp_launch_members *launches = launches_of(plan->arena, job, &count);
-    fp_judge_traffic(job, launches, count, plan);
-    for (size_t i = 0; i < count; i++) {
-        fp_judge_world(&launches[i], plan);
-        fp_judge_libraries(&launches[i], plan);
+    struct fp_launches launches = launches_of(plan->arena, job);
+    fp_judge_traffic(job, &launches, plan);
+    for (size_t i = 0; i < launches.count; i++) {
+        fp_judge_world(launches.items[i], plan);
+        fp_judge_libraries(launches.items[i], plan);
     }
     fp_judge_places(job, plan);
     report_unseen(job, plan);

@@ -26,8 +26,13 @@ struct fp_launch_members {
     size_t count;
 };
 
-void fp_judge_traffic(const struct fp_running_job *job, const struct fp_launch_members *launches,
-                      size_t count, struct fp_plan *plan);
+struct fp_launches {
+    struct fp_launch_members **items;
+    size_t count;
+};
+
+void fp_judge_traffic(const struct fp_running_job *job, const struct fp_launches *launches,
+                      struct fp_plan *plan);
 void fp_judge_world(const struct fp_launch_members *launch, struct fp_plan *plan);
 void fp_judge_libraries(const struct fp_launch_members *launch, struct fp_plan *plan);
 void fp_judge_places(const struct fp_running_job *job, struct fp_plan *plan);

@@ -50,9 +50,8 @@ static void add_node(struct fp_arena *arena, const struct fp_table *peers,
     for (const struct fp_member *member = members; member < members + count; member++) {
         for (size_t i = 0; i < member->rank->flow_count; i++) {
             struct fp_tcp_flow flow = member->rank->flows[i];
-            const struct fp_running_node *peer =
-                flow.address ? fp_table_get(peers, flow.address) : member->node;
-            if (!peer)
+            const struct fp_running_node *peer = member->node;
+            if (flow.address && !(peer = fp_table_get(peers, flow.address)))
                 continue;
             bytes += (double)flow.bytes;
             per_second += (double)flow.per_second;
@@ -140,15 +139,16 @@ static void report(const struct traffic *traffic, struct fp_plan *plan)
                                              .fix = fix_for(arena, traffic)});
 }
 
-void fp_judge_traffic(const struct fp_running_job *job, const struct fp_launch_members *launches,
-                      size_t count, struct fp_plan *plan)
+void fp_judge_traffic(const struct fp_running_job *job, const struct fp_launches *launches,
+                      struct fp_plan *plan)
 {
     const struct fp_table *peers = peers_by_address(plan->arena, job);
-    for (size_t i = 0; i < count; i++) {
-        const struct fp_member *members = launches[i].items;
+    for (size_t i = 0; i < launches->count; i++) {
+        const struct fp_member *members = launches->items[i]->items;
+        size_t count = launches->items[i]->count;
         struct traffic traffic = {0};
-        for (size_t first = 0, end; first < launches[i].count; first = end) {
-            for (end = first; end < launches[i].count && members[end].node == members[first].node;)
+        for (size_t first = 0, end; first < count; first = end) {
+            for (end = first; end < count && members[end].node == members[first].node;)
                 end++;
             if (members[first].node->node.fabric > FP_FABRIC_ETHERNET)
                 add_node(plan->arena, peers, members + first, end - first, &traffic);

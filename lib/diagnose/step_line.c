@@ -49,20 +49,26 @@ static void read_variables(struct fp_cursor *in, struct fp_step_line *line)
     }
 }
 
-/* Each of these reads the value if `key` is `name`. */
 static bool is_key(const char *key, const char *name)
 {
     return *key == *name && strcmp(key, name) == 0;
 }
 
+/* These two read the value if `key` is `name`. */
 static bool text(struct fp_cursor *in, const char *key, const char *name, const char **value)
 {
-    return is_key(key, name) && (*value = text_of(in));
+    if (!is_key(key, name))
+        return false;
+    *value = text_of(in);
+    return true;
 }
 
 static bool number(struct fp_cursor *in, const char *key, const char *name, long long *value)
 {
-    return is_key(key, name) && (*value = fp_cursor_number(in, UINT32_MAX)) >= 0;
+    if (!is_key(key, name))
+        return false;
+    *value = fp_cursor_number(in, UINT32_MAX);
+    return true;
 }
 
 static void read_findings(struct fp_cursor *in, struct fp_step_line *line)

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HELPER_THREADS 4 /* a rank may have this many more than its peers and be like them */
-
 static void mix(uint64_t *hash, long long value)
 {
     *hash = (*hash ^ (uint64_t)value) * 0x100000001b3U + 1;
@@ -24,7 +22,7 @@ static void add_rank(struct fp_node_kind *kind, const struct fp_running_rank *ra
     kind->ranks++;
     mix_text(&aspects[FP_ASPECT_PROGRAMS], rank->program);
     mix_text(&aspects[FP_ASPECT_CPUS], rank->cpus);
-    mix(&aspects[FP_ASPECT_THREADS], rank->threads / HELPER_THREADS);
+    mix(&aspects[FP_ASPECT_THREADS], rank->threads);
     mix(&aspects[FP_ASPECT_MEMORY],
         rank->memory_count && !rank->interleaves ? rank->memory->numa : -1);
     for (size_t i = 0; i < rank->devices.count; i++)

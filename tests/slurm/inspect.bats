@@ -142,3 +142,24 @@ status 2
 n1:null node-silent
 n2 did not answer'
 }
+
+@test "on a real NUMA kernel, far memory is found, and near or interleaved memory is not" {
+    full_only
+    needs_numa_node
+    echo '#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int main(int argc, char **argv) { memset(malloc(48 << 20), argc, 48 << 20); fopen(argv[1], "w"); pause(); }' >fill.c
+    in_release gcc -O0 -o fill fill.c
+    run on_numa_node <<'EOF'
+for policy in membind=0 membind=1 interleave=1; do
+    job=$(sbatch --parsable -o /dev/null --exclusive --wrap "srun -n1 --cpu-bind=none numactl --cpunodebind=0 --$policy $PWD/fill /tmp/$policy")
+    until [ -e "/tmp/$policy" ]; do sleep .2; done
+    fabprep inspect --timeout 100 --json "$job" | jq -r '[.ranks[].memory[0].numa, .findings[].id] | join(" ")'
+    scancel --signal=KILL --full "$job"
+done
+EOF
+    assert_success
+    assert_output $'0\n1 memory-on-far-numa\n1'
+}

@@ -103,7 +103,7 @@ static const char *step_of_cgroup(pid_t pid, char *text, size_t size)
     *step = '\0';
     const char *line = strrchr(text, '\n');
     if (line)
-        memmove(text, line + 1, strlen(line));
+        memmove(text, line + 1, strlen(line + 1) + 1);
     step += strlen("/step_");
     step[strcspn(step, "/\n")] = '\0';
     return step;
