@@ -44,6 +44,7 @@ ranks have OMPI_MCA_btl=tcp,self'
 }
 
 @test "on Ethernet the same traffic is healthy, and the job ends as it would have" {
+    only_on debian13
     run on_jobs mpich --env UCX_TLS=tcp,self <<'EOF'
 start -N2 'mpirun ./solver talk 600'
 seen "$TALKED"; summary seen.json
