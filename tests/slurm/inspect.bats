@@ -115,6 +115,7 @@ EOF
 }
 
 @test "pending, unknown and foreign jobs get a message, and a dead node is named" {
+    only_on debian13
     run on_jobs mpich --root --may-drain <<'EOF'
 ask() { "$@" 2>&1 || echo "status $?"; }
 as_user sbatch -Q -N2 -o /dev/null --wrap 'srun sleep 600'

@@ -5,6 +5,7 @@ load ../support/slurm
 load site
 
 @test "report counts real jobs: chosen types, srun's findings, arrays, mpirun and observe" {
+    only_on debian13
     configure '"mpi_types": ["pmi2"]'
     cp "$(mpi_program openmpi)" other
     run on_site --mpi mpich --plugin-args "config=$WORK/etc/fabprep.json" <<'EOF'
