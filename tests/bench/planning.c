@@ -41,17 +41,23 @@ static void require(bool worked, const struct fp_error *err)
     exit(2);
 }
 
-static struct workload *workload(const char *topology, int nodes, int ranks)
+static struct workload *workload_from(struct fp_sources sources, const char *options, int nodes,
+                                      int ranks)
 {
     struct workload *made = fp_alloc(arena, 1, sizeof *made);
     struct fp_job *job = &made->facts.job;
     struct fp_error err;
     fp_job_from_environment(arena, (char *[]){NULL}, FP_STEP_UNKNOWN, job);
     fp_job_resize(job, nodes, ranks);
+    fp_job_add_options(arena, job, options);
     fp_strings_add(arena, &job->command, "./mpi-task");
-    require(!fp_facts_gather(arena, &made->facts, &(struct fp_sources){.topology = topology}, &err),
-            &err);
+    require(!fp_facts_gather(arena, &made->facts, &sources, &err), &err);
     return made;
+}
+
+static struct workload *workload(const char *topology, int nodes, int ranks)
+{
+    return workload_from((struct fp_sources){.topology = topology}, NULL, nodes, ranks);
 }
 
 static struct workload *with_rules(int count)
@@ -158,6 +164,10 @@ int main(int argc, char **argv)
     arena = fp_arena_new();
     measure_planner(argv[1]);
     compare("176 ranks on HBv4 / starting /bin/true", workload("hbv4.xml", 2, 176), NULL, 1);
+    compare("  with four cards and nic=near",
+            workload_from((struct fp_sources){.topology = "rails.xml", .sysroot = "rails"},
+                          "nic=near", 2, 176),
+            NULL, 2);
     compare("1600 ranks / 160, on 1600 cores", workload("1600.xml", 2, 1600),
             workload("1600.xml", 2, 160), SCALING_MAX);
     compare("1600 cores / 160, for 16 ranks", workload("1600.xml", 2, 16),

@@ -25,7 +25,7 @@ options() {
     local name values
     for name in $(option_names); do
         values=$(fabprep plan --options "$name=" 2>&1 | sed -E 's/.*needs a value: //; s/, | or /|/g')
-        if [[ $values == 'off|on' && $name != omp ]]; then echo "$name"; else echo "$name=$values"; fi
+        if [[ $values == 'off|on' && $name != @(omp|torch) ]]; then echo "$name"; else echo "$name=$values"; fi
     done
     echo off
 }

@@ -14,7 +14,8 @@ load ../support/ship
     rm -rf "$(bash -c '. tests/tools/common.bash && . tests/tools/stage.bash && echo "$FP_STAGE"')"
     assert_success
     assert_contains "Error obtaining unique transport key"
-    assert_count 6 '^  ring n=1$'
+    assert_count 8 '^  ring n=1$'
+    assert_line_matches '^  main.py imports ring, which imports mpi4py, which loads Open MPI'
     assert_line "  warning [traffic-over-tcp]"
     assert_line_matches '^  3 steps, from '
     assert_line "  ring n=2"

@@ -82,7 +82,10 @@ static bool speaks_pmi(struct fp_arena *arena, const struct fp_job_process *proc
         return true;
     struct fp_stack stack = {0};
     struct fp_strings command = {&libmpi, 1};
-    fp_stack_read(arena, &(struct fp_stack_query){&command, &process->env, "/", false}, &stack);
+    fp_stack_read(
+        arena,
+        &(struct fp_stack_query){.command = &command, .env = &process->env, .directory = "/"},
+        &stack);
     return fp_pmi_spoken(&(struct fp_pmi_client){.mpi = stack.mpi, .traits = stack.traits}) !=
            FP_PMI_PMIX;
 }

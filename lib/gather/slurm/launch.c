@@ -110,6 +110,14 @@ static bool is_one_core(struct fp_arena *arena, const struct fp_idset *cpus)
            fp_idset_count(cpus) <= fp_idset_count(&siblings);
 }
 
+/* Several of Slurm's nodes may run on one kernel, each with a host name of its own. */
+static bool is_on_this_node(pid_t pid)
+{
+    char own[64], its[sizeof own];
+    return fp_equal(fp_proc_link(getpid(), "ns/uts", own, sizeof own),
+                    fp_proc_link(pid, "ns/uts", its, sizeof its));
+}
+
 static bool is_rank_of_another(const struct fp_launch *launch, pid_t pid,
                                const struct fp_idset *cpus)
 {
@@ -119,7 +127,7 @@ static bool is_rank_of_another(const struct fp_launch *launch, pid_t pid,
         memcmp(&its, cpus, sizeof its) != 0)
         return false;
     pid_t parent = fp_proc_parent(pid);
-    return parent != launch->parent && *launch->program &&
+    return is_on_this_node(pid) && parent != launch->parent && *launch->program &&
            fp_equal(fp_proc_link(parent, "exe", program, sizeof program), launch->program);
 }
 
