@@ -5,6 +5,7 @@
 #include "gather/slurm/job.h"
 #include "gather/slurm/slurm_conf.h"
 #include "launch/kill_switch.h"
+#include "launch/opt_in.h"
 #include "launch/paths.h"
 #include "launch/resolve.h"
 #include "json/json.h"
@@ -70,6 +71,8 @@ static int add_options(struct listing *listing, const struct fp_layers *layers, 
                                ? fp_kill_switch_path(path, fp_alloc(listing->arena, PATH_MAX, 1))
                            : layer == FP_LAYER_SITE ? origin(listing, "defaults", name)
                                                     : layers->names[layer];
+        if (option == FP_OPTION_ON && layer == FP_LAYER_SITE && !from)
+            from = fp_opt_in_path(path, fp_alloc(listing->arena, PATH_MAX, 1));
         add_row(listing, name, fp_option_value(&options, option, value), from);
     }
     return CLI_OK;

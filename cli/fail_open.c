@@ -8,6 +8,7 @@
 #include "gather/site/site.h"
 #include "gather/stack/command.h"
 #include "launch/kill_switch.h"
+#include "launch/opt_in.h"
 #include "launch/protocol.h"
 #include "launch/resolve.h"
 #include "show/step_log.h"
@@ -92,13 +93,16 @@ static void tell(const struct fp_start *start, enum fp_news news, const char *li
 static struct fp_options options_without_site(const struct cli_request *request,
                                               const struct fp_job *job)
 {
+    const char *config = request->config ? request->config : job->config;
     struct fp_layers layers = {
         .words = {[FP_LAYER_PLUGSTACK] = job->plugin_options, [FP_LAYER_JOB] = job->options},
-        .kill_switch = fp_kill_switch_is_on(request->config ? request->config : job->config)};
+        .kill_switch = fp_kill_switch_is_on(config)};
     struct fp_options options;
     struct fp_error err;
     if (fp_options_resolve(&layers, &options, &err) < 0 && !layers.kill_switch)
         exit(cli_fail("%s", err.text));
+    if (fp_opt_in_is_needed(config))
+        fp_options_default_to_off(&options);
     return options;
 }
 

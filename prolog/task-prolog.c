@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "launch/kill_switch.h"
 #include "launch/mpirun.h"
+#include "launch/opt_in.h"
 #include "launch/paths.h"
 #include "launch/protocol.h"
 #include "launch/resolve.h"
@@ -113,6 +114,8 @@ static bool prepare_task(void)
                             .bind = bind_task};
     if (is_handled(task.id.step))
         return true;
+    if (fp_opt_in_is_needed(NULL))
+        fp_options_default_to_off(&task.options);
     uint32_t rank;
     if (task.id.step < FP_STEP_FIRST_SPECIAL && task_number("SLURM_LOCALID", &rank) &&
         rank < FP_RANKS_MAX) {

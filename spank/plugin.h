@@ -13,6 +13,7 @@
 struct settings {
     struct fp_plugstack line;
     bool disabled; /* the kill switch is on */
+    bool opt_in;   /* a job must ask for fabprep */
     bool broken;   /* the line has a bad word, which `fault` names */
     struct fp_error fault;
 };

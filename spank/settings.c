@@ -1,6 +1,7 @@
 #include "plugin.h"
 
 #include "launch/kill_switch.h"
+#include "launch/opt_in.h"
 
 void settings_read(struct settings *settings, int argc, char **argv)
 {
@@ -10,6 +11,7 @@ void settings_read(struct settings *settings, int argc, char **argv)
     if (settings->broken)
         fp_fail(&settings->fault, 0, "in plugstack.conf: %s", err.text);
     settings->disabled = fp_kill_switch_is_on(settings->line.config);
+    settings->opt_in = fp_opt_in_is_needed(settings->line.config);
 }
 
 void settings_begin_request(const struct settings *settings, spank_t spank,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "launch/mpirun.h"
+#include "launch/opt_in.h"
 #include "launch/resolve.h"
 #include "launch/start.h"
 
@@ -58,6 +59,8 @@ static struct fp_start describe_task(const struct settings *settings, spank_t sp
     spank_get_item(spank, S_TASK_ID, &task.rank);
     task.id = fp_step_id_in(&task.env, step);
     task.options = fp_options_at_hand(&task.env, settings->line.options.text, settings->disabled);
+    if (settings->opt_in)
+        fp_options_default_to_off(&task.options);
     task.keeps_inherited = fp_is_daemon_name(program_of(spank));
     task.leaves_to_agent = task.keeps_inherited && fp_daemons_are_served(&task.env, &task.options);
     return task;

@@ -4,6 +4,7 @@
 #include "facts/srun_line.h"
 #include "gather/site/config.h"
 #include "launch/kill_switch.h"
+#include "launch/opt_in.h"
 #include "launch/paths.h"
 #include "rules/rules.h"
 
@@ -90,6 +91,8 @@ static int read_files(struct fp_arena *arena, const char *path, struct fp_site_q
     if (result == 0)
         result = read_rules_folder(arena, fp_site_beside(arena, path, FP_SITE_RULES_DIR_NAME), site,
                                    &cause);
+    if (result == 0 && fp_opt_in_is_needed(path))
+        site->options = site->options ? fp_format(arena, "off,%s", site->options) : "off";
     if (result == 0)
         return 0;
     *site = built_in(arena, site->disabled);
