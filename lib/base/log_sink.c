@@ -40,7 +40,7 @@ static int open_for_appending(const char *path)
 {
     int flags = O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
     int fd = open(path, flags);
-    return fd < 0 && errno == ENOENT ? open(path, flags | O_CREAT, 0644) : fd;
+    return fd < 0 && errno == ENOENT ? open(path, flags | O_CREAT, 0600) : fd;
 }
 
 static bool is_safe(int fd, size_t length)
@@ -52,10 +52,19 @@ static bool is_safe(int fd, size_t length)
            getrlimit(RLIMIT_FSIZE, &size) == 0 && (rlim_t)status.st_size + length < size.rlim_cur;
 }
 
+/* The first release left a user's file readable by all. */
+static void close_to_others(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_mode & S_IROTH)
+        (void)fchmod(fd, 0600);
+}
+
 bool fp_log_to_file(const char *path, const char *line)
 {
     int fd = open_for_appending(path);
-    if (fd < 0 && errno == EISDIR) {
+    bool in_folder = fd < 0 && errno == EISDIR;
+    if (in_folder) {
         char own[PATH_MAX];
         if (snprintf(own, sizeof own, "%s/%u.log", path, (unsigned)geteuid()) < (int)sizeof own)
             fd = open_for_appending(own);
@@ -66,6 +75,8 @@ bool fp_log_to_file(const char *path, const char *line)
     size_t length = strlen(line);
     const struct iovec parts[] = {{(void *)line, length}, {"\n", 1}};
     bool written = is_safe(fd, length + 1) && writev(fd, parts, 2) == (ssize_t)length + 1;
+    if (written && in_folder)
+        close_to_others(fd);
     close(fd);
     return written;
 }

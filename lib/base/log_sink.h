@@ -12,8 +12,8 @@
 /* `priority` is LOG_INFO, LOG_WARNING or LOG_ERR. The line is dropped if syslog's queue is full. */
 void fp_log_to_syslog(int priority, const char *line);
 
-/* Appends to the file `path`, or to UID.log within it if it is a folder. Returns false unless that
- * is a plain file of root's or the caller's, with room for the line. */
+/* Appends to the file `path`, or to a private UID.log within it if it is a folder. Returns false
+ * unless that is a plain file of root's or the caller's, with room for the line. */
 bool fp_log_to_file(const char *path, const char *line);
 
 #endif

@@ -30,6 +30,58 @@ EOF
     assert_output $'none\n34\n34\n34'
 }
 
+@test "the file opt-in keeps a broken configuration from the jobs that have not opted in" {
+    printf '%s\n' '#!/bin/sh' 'echo "${#FI_OPX_UUID}${OMPI_MCA_orte_fork_agent:+ agent}"' >length
+    chmod 755 length
+    for front_end in on_site 'on_toolkit --no-plugin'; do
+        configure '"defaults": {"off": true}, "typo": 1'
+        rm -f etc/opt-in batch-*.out
+        run $front_end --mpi mpich <<'EOF'
+try() { echo "$1: $("${@:2}" 2>&1 | sed 's/^fabprep: .*cannot plan.*/warning/' | sort | xargs)"; }
+try without srun ./length
+touch etc/opt-in
+try step srun -N2 ./length
+try script batch -N2 --wrap './length; mpirun ./length; srun ./length; fabprep exec ./length'
+FABPREP_OPTIONS=on try asked srun ./length
+EOF
+        assert_success
+        assert_line_matches '^without: 32( warning)?$'
+        assert_line 'step: 0 0'
+        assert_line 'script: 0 0 0 0 0 0'
+        assert_line_matches '^asked: 32( warning)?$'
+    done
+}
+
+@test "under opt-in, overrides turn jobs on, also on a node whose configuration is broken" {
+    configure '"overrides": [{"partition": "debug", "defaults": "on"}]'
+    touch etc/opt-in
+    mkdir broken && touch broken/opt-in && echo '{' >broken/fabprep.json
+    run on_site --node-setup "[ \$NODE = n1 ] || mount --bind $WORK/broken $FP_PREFIX/etc/fabprep" --root <<'EOF'
+mount --bind etc "$FP_PREFIX/etc/fabprep"
+scontrol create PartitionName=debug Nodes='n[1-2]'
+for partition in p debug; do
+    as_user srun -N2 -p $partition sh -c 'echo ${FI_OPX_UUID:-none}' 2>&1 | sort | uniq -c
+done
+fabprep config | grep opt-in
+EOF
+    assert_success
+    assert_line_matches '^ *2 none$'
+    assert_line_matches '^ *2 [0-9a-f]{32}$'
+    assert_line_matches '^ *1 fabprep: n2: cannot plan'
+    assert_line_matches "^ *on +off +$FP_PREFIX/etc/fabprep/opt-in$"
+    assert_count 4 .
+}
+
+@test "a broken plugin's line reaches no job either, under opt-in or with off on that line" {
+    only_on debian13
+    configure '"typo": 1'
+    run on_site --plugin-args 'off obsrve' <<<'key -N2'
+    assert_output $'none\nnone'
+    touch etc/opt-in
+    run on_site --plugin-args obsrve <<<'key -N2'
+    assert_output $'none\nnone'
+}
+
 @test "the kill switch acts at a running job's next step, and beats the job's options" {
     configure
     for front_end in on_site 'on_toolkit --no-plugin'; do
@@ -112,6 +164,22 @@ logged '[.event, .node, .by, .findings[].id]' | sort
 EOF
     assert_success
     assert_output $'["node","n2","task-prolog","sick"]\n["step","n1","task-prolog"]'
+}
+
+@test "a user's log is closed to the others, also one that an earlier release left open" {
+    only_on debian13
+    configure
+    run on_site --root <<'EOF'
+chmod 1733 log
+peek() { setpriv --reuid daemon --regid games --clear-groups cat log/5.log &>/dev/null && echo open || echo closed; }
+umask 0
+as_user srun true && peek
+chmod 644 log/5.log && peek
+as_user srun true && peek
+wc -l <log/5.log
+EOF
+    assert_success
+    assert_output $'closed\nopen\nclosed\n2'
 }
 
 @test "a log that is full, a FIFO, a link or another user's costs the job nothing" {
