@@ -1,6 +1,6 @@
 /* HealthCheckProgram: compares the node with the section "expect" of the configuration. */
-#include "base/child.h"
-#include "base/file.h"
+#include "node_state.h"
+
 #include "base/text.h"
 #include "check/health.h"
 #include "gather/node/node.h"
@@ -8,97 +8,26 @@
 #include "rules/rules.h"
 #include "show/step_log.h"
 
-#include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define SCONTROL_DEADLINE_MS 15000
-#define REASON_MAX 240
-#define PROC_FILE_MAX (1 << 20)
 
 enum { HEALTHY = 0, FAULTY = 1, BAD_USAGE = 2 };
 
-static const char *find_scontrol(const struct fp_site *site)
+static bool is_under_nhc(void)
 {
-    static const char in_prefix[] = FP_SLURM_PREFIX "/bin/scontrol";
-    static const char *const places[] = {in_prefix, "/usr/bin/scontrol", "/usr/local/bin/scontrol"};
-    for (size_t i = 0; !site->scontrol && i < FP_COUNT(places); i++)
-        if (access(places[i], X_OK) == 0)
-            return places[i];
-    return site->scontrol ? site->scontrol : "/usr/bin/scontrol";
+    return fp_equal(getenv("NHC_RM"), "slurm");
 }
 
-/* Returns the NUL-separated words of a file in the parent's /proc folder. */
-static struct fp_strings parent_words(struct fp_arena *arena, const char *name)
+/* NHC takes any line on standard output for the reason to drain, and gives it to a shell in single
+ * quotes. */
+static void print_faults(char *faults, bool faulty)
 {
-    const char *path = fp_format(arena, "/proc/%d/%s", (int)getppid(), name);
-    struct fp_strings words = {0};
-    struct stat status;
-    size_t length = 0;
-    /* A user's process, such as a shell that calls sudo, has no say in what root runs. */
-    if (stat(path, &status) < 0 || status.st_uid != geteuid())
-        return words;
-    const char *text = fp_read_file(arena, AT_FDCWD, path, PROC_FILE_MAX, &length, NULL);
-    for (size_t at = 0; text && at < length; at += strlen(text + at) + 1)
-        fp_strings_add(arena, &words, text + at);
-    return words;
-}
-
-/* slurmd does not tell a health check which slurm.conf it was started with. NULL is the default. */
-static const char *find_slurm_conf(struct fp_arena *arena)
-{
-    const char *path = getenv("SLURM_CONF");
-    struct fp_strings arguments = parent_words(arena, "cmdline");
-    if (path || !arguments.count || !fp_equal(fp_base_name(arguments.items[0]), "slurmd"))
-        return path;
-    for (size_t i = 1; i + 1 < arguments.count; i++)
-        if (fp_equal(arguments.items[i], "-f"))
-            return arguments.items[i + 1];
-    struct fp_strings variables = parent_words(arena, "environ");
-    for (size_t i = 0; i < variables.count; i++)
-        if (fp_starts_with(variables.items[i], "SLURM_CONF="))
-            return strchr(variables.items[i], '=') + 1;
-    return NULL;
-}
-
-/* Returns what it printed, or NULL. */
-static const char *run_scontrol(struct fp_arena *arena, const char *const *argv,
-                                struct fp_error *err)
-{
-    enum { OUTPUT_MAX = 65536 };
-    struct fp_env env = {0};
-    fp_env_set(arena, &env, "SLURM_CONF", find_slurm_conf(arena));
-    struct fp_child child = {.argv = (char *const *)argv,
-                             .envp = fp_env_entries(arena, &env),
-                             .input_fd = -1,
-                             .deadline_ms = SCONTROL_DEADLINE_MS,
-                             .output = fp_alloc(arena, OUTPUT_MAX, 1),
-                             .output_size = OUTPUT_MAX};
-    return fp_child_run(&child, err) < 0 ? NULL : child.output;
-}
-
-static int drain(struct fp_arena *arena, const char *scontrol, const char *node, const char *faults,
-                 struct fp_error *err)
-{
-    const char *shown =
-        run_scontrol(arena, (const char *[]){scontrol, "show", "node", node, NULL}, err);
-    if (!shown)
-        return -1;
-    /* A node that is drained already keeps its reason, which may be an administrator's. */
-    const char *state = strstr(shown, " State=");
-    if (state && strstr(fp_strndup(arena, state, 1 + strcspn(state + 1, " \n")), "DRAIN"))
-        return 0;
-    const char *update[] = {scontrol,
-                            "update",
-                            fp_format(arena, "NodeName=%s", node),
-                            "State=DRAIN",
-                            fp_format(arena, "Reason=fabprep: %.*s", REASON_MAX, faults),
-                            NULL};
-    return run_scontrol(arena, update, err) ? 0 : -1;
+    for (char *quote = faults; is_under_nhc() && (quote = strchr(quote, '\''));)
+        *quote = '?';
+    (void)fprintf(faulty || !is_under_nhc() ? stdout : stderr, "fabprep: %s\n", faults);
+    (void)fflush(stdout);
 }
 
 static int report_faults(const struct fp_site *site, const char *node, struct fp_plan *report,
@@ -111,11 +40,10 @@ static int report_faults(const struct fp_site *site, const char *node, struct fp
         fp_strings_add(arena, &messages, report->findings[i].message);
     if (!messages.count)
         return HEALTHY;
-    const char *faults = fp_make_printable(fp_join(arena, &messages, "; "));
+    char *faults = fp_make_printable(fp_join(arena, &messages, "; "));
     bool faulty = fp_plan_has_error(report);
-    printf("fabprep: %s\n", faults);
-    (void)fflush(stdout);
-    if (faulty && may_drain && drain(arena, find_scontrol(site), node, faults, &err) < 0) {
+    print_faults(faults, faulty);
+    if (faulty && may_drain && node_drain(arena, site, node, faults, &err) < 0) {
         const char *message = fp_format(arena, "cannot drain %s: %s", node, err.text);
         if (fp_plan_report(report, (struct fp_finding){"health-drain", FP_ERROR, message, "", NULL,
                                                        FP_ONCE_PER_NODE}))
@@ -123,6 +51,28 @@ static int report_faults(const struct fp_site *site, const char *node, struct fp
     }
     fp_log_node(site, "health", node, NULL, report);
     return faulty ? FAULTY : HEALTHY;
+}
+
+/* NHC drains a node whose check fails, and resumes one whose check passes. A typing error or the
+ * kill switch must do neither. */
+static bool pass_would_resume(struct fp_arena *arena, const struct fp_site *site, const char *node)
+{
+    return is_under_nhc() && node_is_held_by_nhc(arena, site, node);
+}
+
+static int report_broken_configuration(const struct fp_site *site, const char *node,
+                                       const char *cause, struct fp_plan *report)
+{
+    struct fp_finding finding = {"health-configuration", FP_WARNING, cause, "", NULL,
+                                 FP_ONCE_PER_NODE};
+    if (pass_would_resume(report->arena, site, node)) {
+        finding.severity = FP_ERROR;
+        finding.message = fp_format(report->arena, "not checked, so not resumed: %s", cause);
+    } else if (site->disabled) {
+        return HEALTHY;
+    }
+    fp_plan_report(report, finding);
+    return report_faults(site, node, report, false);
 }
 
 static int check(struct fp_arena *arena, const char *config, const char *sysroot)
@@ -133,13 +83,9 @@ static int check(struct fp_arena *arena, const char *config, const char *sysroot
     struct fp_site site;
     struct fp_node node;
     struct fp_error err;
-    if (fp_site_inspect(arena, config, query, &site, &err) < 0) {
-        /* NHC drains on any failure, and one typing error must not drain a cluster. */
-        fp_plan_report(report, (struct fp_finding){"health-configuration", FP_WARNING, err.text, "",
-                                                   NULL, FP_ONCE_PER_NODE});
-        return site.disabled ? HEALTHY : report_faults(&site, query.node, report, false);
-    }
-    if (site.disabled)
+    if (fp_site_inspect(arena, config, query, &site, &err) < 0)
+        return report_broken_configuration(&site, query.node, err.text, report);
+    if (site.disabled && !pass_would_resume(arena, &site, query.node))
         return HEALTHY;
     if (fp_node_read(arena, sysroot, &node, &err) < 0) {
         (void)fprintf(stderr, "fabprep: %s\n", fp_make_printable(err.text));
@@ -150,7 +96,7 @@ static int check(struct fp_arena *arena, const char *config, const char *sysroot
     fp_health_check_machine(&site, report);
     /* Only slurmd names the node, so a trial by hand drains nothing. */
     return report_faults(&site, query.node, report,
-                         site.expect.drain && fp_is_set(slurm_name) && !sysroot);
+                         site.expect.drain && !site.disabled && fp_is_set(slurm_name) && !sysroot);
 }
 
 int main(int argc, char **argv)
