@@ -52,6 +52,30 @@ static const char *plugstack_file(struct fp_arena *arena, const struct fp_slurm_
     return setup->plugstack ? setup->plugstack : "plugstack.conf";
 }
 
+static const char *plugins_config(const struct fp_slurm_setup *setup)
+{
+    return setup->plugin_count ? setup->plugins->arguments.config : NULL;
+}
+
+static const char *plugstack_line(struct fp_arena *arena, const struct fp_slurm_setup *setup)
+{
+    const char *config = plugins_config(setup);
+    return config ? fp_format(arena, PLUGSTACK_LINE " config=%s", config) : PLUGSTACK_LINE;
+}
+
+/* The prologs do not see the plugin's config=, so they have the installed switch. */
+static const char *kill_switches(struct fp_arena *arena, const struct fp_slurm_setup *setup)
+{
+    char *plugins = fp_kill_switch_path(plugins_config(setup), fp_alloc(arena, PATH_MAX, 1));
+    const char *installed = fp_kill_switch_path(NULL, (char[PATH_MAX]){""});
+    for (size_t i = 0; i < FP_COUNT(scripts) && !fp_equal(plugins, installed); i++) {
+        struct fp_strings present = fp_slurm_setting(arena, setup, scripts[i].key);
+        if (fp_strings_has(&present, scripts[i].path))
+            return fp_format(arena, "%s %s", plugins, installed);
+    }
+    return plugins;
+}
+
 static void print_lines(struct fp_arena *arena, const struct fp_slurm_setup *setup)
 {
     if (*FP_SLURM_VERSION) {
@@ -59,7 +83,7 @@ static void print_lines(struct fp_arena *arena, const struct fp_slurm_setup *set
                fp_printable(arena, plugstack_file(arena, setup)));
         if (setup->plugin_count)
             printf("# In place, at %s.\n", fp_printable(arena, setup->plugins->where));
-        printf("%s\n", PLUGSTACK_LINE);
+        printf("%s\n", fp_printable(arena, plugstack_line(arena, setup)));
     }
     printf("\n# In %s; then run `scontrol reconfigure`.\n",
            setup->path ? fp_printable(arena, setup->path) : "slurm.conf");
@@ -81,10 +105,7 @@ static void print_text(const struct fp_slurm_setup *setup, const char *slurm_ver
                setup->path ? "working sinfo on PATH" : "slurm.conf");
     print_lines(report->arena, setup);
     printf("\nTo switch fabprep off on a node: touch %s\n\n",
-           fp_printable(
-               report->arena,
-               fp_kill_switch_path(setup->plugin_count ? setup->plugins->arguments.config : NULL,
-                                   (char[PATH_MAX]){""})));
+           fp_printable(report->arena, kill_switches(report->arena, setup)));
     if (report->finding_count)
         fp_describe_findings(stdout, report);
     else
@@ -103,7 +124,8 @@ static void print_json(const struct fp_slurm_setup *setup, const char *slurm_ver
     fp_json_add_string(object, "built_for", *FP_SLURM_VERSION ? FP_SLURM_VERSION : NULL);
     fp_json_add_string(object, "slurm_version", slurm_version);
     fp_json_add_string(object, "plugstack_file", plugstack_file(report->arena, setup));
-    fp_json_add_string(object, "plugstack_line", *FP_SLURM_VERSION ? PLUGSTACK_LINE : NULL);
+    fp_json_add_string(object, "plugstack_line",
+                       *FP_SLURM_VERSION ? plugstack_line(report->arena, setup) : NULL);
     fp_json_add_string(object, "slurm_conf_file", setup->path);
     json_object_object_add(object, "slurm_conf_lines", fp_json_strings(&lines));
     json_object_object_add(object, "findings", fp_findings_json(report));

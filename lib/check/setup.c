@@ -56,6 +56,14 @@ static void check_permissions(struct fp_plan *report, const char *path, mode_t n
                      (unsigned)status.st_uid);
 }
 
+/* Under its real name, so that a folder which is reached in two ways has one finding. */
+static void check_folder(struct fp_plan *report, const char *path, mode_t needed)
+{
+    char real[PATH_MAX];
+    if (realpath(path, real))
+        check_permissions(report, real, needed);
+}
+
 /* Checks a file and the folders above it. `if_missing` says what its absence does. */
 static bool check_file(struct fp_plan *report, const char *path, mode_t needed,
                        const char *if_missing)
@@ -161,10 +169,6 @@ static void check_configuration(struct fp_plan *report, const char *path)
         report_fault(report, "setup-configuration", FP_ERROR,
                      "mend it; until then jobs run with their keys alone", "%s", err.text);
     fp_rules_mute(site.rules, report);
-    const char *kill_switch = fp_kill_switch_path(path, (char[PATH_MAX]){""});
-    if (site.disabled)
-        report_fault(report, "setup-disabled", FP_WARNING, command_on(report, "rm", kill_switch),
-                     "fabprep is switched off by %s", kill_switch);
     const char *files[] = {site.path, site.topology.xml};
     for (size_t i = 0; i < FP_COUNT(files) + site.rule_paths.count; i++) {
         const char *file =
@@ -172,12 +176,27 @@ static void check_configuration(struct fp_plan *report, const char *path)
         if (file)
             check_file(report, file, S_IROTH, "the configuration names it");
     }
-    check_permissions(report, fp_site_beside(arena, path, "."), S_IXOTH);
-    check_permissions(report, fp_site_beside(arena, path, FP_SITE_RULES_DIR_NAME),
-                      S_IROTH | S_IXOTH);
-    check_permissions(report, site.cache_dir, S_IXOTH);
+    check_folder(report, fp_site_beside(arena, path, "."), S_IXOTH);
+    check_folder(report, fp_site_beside(arena, path, FP_SITE_RULES_DIR_NAME), S_IROTH | S_IXOTH);
+    check_folder(report, site.cache_dir, S_IXOTH);
     if (fp_starts_with(site.log, "/"))
         check_log(report, site.log);
+}
+
+/* With config=, the plugin has a switch of its own, and all else still has the installed one. */
+static void check_kill_switches(struct fp_plan *report, const struct fp_slurm_setup *setup)
+{
+    const char *config = setup->plugin_count ? setup->plugins->arguments.config : NULL;
+    const char *plugins = fp_kill_switch_path(config, (char[PATH_MAX]){""});
+    const char *installed = fp_kill_switch_path(NULL, (char[PATH_MAX]){""});
+    if (fp_kill_switch_is_on(config))
+        report_fault(report, "setup-disabled", FP_WARNING, command_on(report, "rm", plugins),
+                     "fabprep is switched off by %s", plugins);
+    else if (fp_kill_switch_is_on(NULL))
+        report_fault(report, "setup-disabled", FP_WARNING,
+                     fp_format(report->arena, "%s, or %s", command_on(report, "touch", plugins),
+                               command_on(report, "rm", installed)),
+                     "%s does not switch the plugin off, since its line has config=", installed);
 }
 
 /* Slurm looks for a bare name in each folder of PluginDir. Returns NULL if that is not set. */
@@ -286,6 +305,7 @@ void fp_check_setup(const struct fp_slurm_setup *setup, const char *slurm_versio
     check_configuration(report, NULL);
     for (size_t i = 0; i < setup->plugin_count; i++)
         check_plugin_line(report, setup, &setup->plugins[i], slurm_version);
+    check_kill_switches(report, setup);
     check_scripts(report, setup);
 }
 

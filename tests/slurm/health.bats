@@ -53,6 +53,24 @@ health() {
     assert_output 'fabprep: no infiniband port is active (mlx5_0 port 1: down)'
 }
 
+@test "a job that fills /dev/shm is no fault of the node, but a small or read-only one is" {
+    only_on "$(host_release)"
+    echo '{"log": "off", "expect": {"shm": "1M", "provider": "shm"}}' >site.json
+    # shm_health MOUNT-OPTIONS JOB
+    shm_health() {
+        run unshare --mount sh -c "mount -t tmpfs -o $1 none /dev/shm; ($2) 2>/dev/null; $HEALTH_CHECK --config site.json"
+    }
+    shm_health size=1m 'cat /dev/zero >/dev/shm/job'
+    assert_success
+    shm_health size=1m,nr_inodes=4 'touch /dev/shm/a /dev/shm/b /dev/shm/c /dev/shm/d'
+    assert_success
+    shm_health size=512k true
+    assert_status 1
+    assert_output 'fabprep: shared memory: /dev/shm has a size of 512 KiB, less than 1 MiB'
+    shm_health size=1m,ro true
+    assert_status 1
+}
+
 @test "with no expectations or a broken file, the health check passes, as any user" {
     only_on "$(host_release)"
     run setpriv --reuid games env -i "$HEALTH_CHECK"
@@ -127,4 +145,23 @@ EOF
     assert_contains 'and Slurm 21.08.5 will not load it'
     run "$FABPREP" setup --slurm-conf slurm.conf
     assert_line_matches '^# Now /etc/ours: '
+}
+
+@test "setup says which kill switch stops what, and warns once of each folder" {
+    only_on "$(host_release)"
+    install -d -m 777 own
+    echo '{}' >own/site.json
+    local installed=$FP_PREFIX/etc/fabprep/disabled
+    run on_site --root --plugin-args "config=$WORK/own/site.json" <<'EOF'
+touch etc/disabled
+on_node n1 fabprep setup || true
+EOF
+    assert_line "To switch fabprep off on a node: touch $WORK/own/disabled"
+    assert_line "optional $FP_PLUGIN config=$WORK/own/site.json"
+    output=$(tr -s '\n ' ' ' <<<"$output")
+    refute_contains "fabprep is switched off by $installed"
+    assert_contains "$installed does not switch the plugin off"
+    assert_equal "$(grep -o "others than root can change $WORK/own" <<<"$output" | wc -l)" 1
+    run on_toolkit --root --plugin-args "config=$WORK/own/site.json" <<<'fabprep setup || true'
+    assert_line "To switch fabprep off on a node: touch $WORK/own/disabled $installed"
 }
