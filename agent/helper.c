@@ -41,6 +41,8 @@ static void describe_launch(const struct share *share, struct fp_request *reques
     fp_request_number(request, "total_ranks", rank->count);
     fp_request_number(request, "spared_keys", share->spared_keys);
     fp_request_fact(request, "launcher", rank->launcher);
+    /* The first release's planner takes the launch for a step, which it would bind. */
+    fp_request_fact(request, "asked_cpu_bind", "none");
     add_flag(request, "first_node", rank->index == 0);
     add_flag(request, "spawned", rank->spawned);
     add_flag(request, "several_programs", rank->several_programs);

@@ -1,4 +1,5 @@
 /* The planner: the plugin's child, which reads the world as the user and replies with a plan. */
+#include "older_plugin.h"
 #include "request.h"
 
 #include "base/child.h"
@@ -61,6 +62,7 @@ static int answer(struct fp_arena *arena, struct request *request, double start,
     if (plan->options.verify && !facts->job.launch.served && !plan->users_agent)
         fp_verify_plan(facts, plan,
                        (int)(VERIFY_SHARE * (request->deadline_ms - (fp_now_ms() - start))));
+    stand_in_for_older_plugin(arena, &facts->job, stdout);
     reply_to_tasks(facts, plan);
     if (facts->job.first_node) /* after the reply, since srun has printed them */
         fp_findings_from_note(plan, fp_env_get(&facts->job.env, FP_VAR_FINDINGS));

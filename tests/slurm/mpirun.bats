@@ -44,6 +44,17 @@ assert_launch_keys() {
     done
 }
 
+@test "on part of a node Slurm hides that the daemons are unbound, yet under mpirun=off they keep the script's key" {
+    write_key_job
+    run on_toolkit --no-plugin --mpi openmpi <<'EOF'
+batch -N2 -n2 --wrap 'srun -N1 -n1 --cpu-bind=none printenv SLURM_CPU_BIND_TYPE'
+FABPREP_OPTIONS=mpirun=off batch -N2 -n2 job | cut -d ' ' -f 3- | uniq -c
+EOF
+    assert_success
+    assert_line_matches '^mask_cpu'
+    assert_line_matches '^ *5 [0-9a-f]{32} '
+}
+
 @test "a node without the package has the launch's key too" {
     write_key_job
     run on_cluster --mpi openmpi --node-setup "[ \$NODE = n1 ] || mount -t tmpfs none $FP_PREFIX" <<<'batch -N2 -n4 job'
