@@ -3,7 +3,7 @@ AC_INIT([fabprep], [1.0.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -33,6 +33,7 @@ FP_SLURM
 FP_ADD_CFLAGS([-std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes])
 FP_ADD_CFLAGS([-fstack-protector-strong -fstack-clash-protection -fcf-protection])
 FP_ADD_CFLAGS([-mbranch-protection=standard -ffunction-sections -fdata-sections])
+FP_INITIALIZER_WARNING
 FP_LDFLAGS="-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed -Wl,--gc-sections"
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

@@ -10,6 +10,16 @@ AC_DEFUN([FP_ADD_CFLAGS], [
     CFLAGS=$fp_saved_CFLAGS
 ])
 
+dnl FP_INITIALIZER_WARNING: gcc 8 warns of omitted members where a designated one holds a {0}.
+AC_DEFUN([FP_INITIALIZER_WARNING], [
+    fp_saved_CFLAGS=$CFLAGS
+    CFLAGS="$CFLAGS -Werror=missing-field-initializers"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[struct inner { int a, b; }; struct outer { struct inner *in; int c; };]],
+        [[struct outer out = {.in = &(struct inner){0}}; return out.c;]])],
+        [], [FP_CFLAGS="$FP_CFLAGS -Wno-missing-field-initializers"])
+    CFLAGS=$fp_saved_CFLAGS
+])
+
 dnl FP_FORTIFY: turns on _FORTIFY_SOURCE, unless the builder has chosen or does not optimise.
 AC_DEFUN([FP_FORTIFY], [
     AC_COMPILE_IFELSE([AC_LANG_SOURCE([[

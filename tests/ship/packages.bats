@@ -51,20 +51,50 @@ without the stand-in: tasks fail"
     as_builder '"$FP_SOURCE/configure" && make deb'
     package=$(echo "$WORK"/fabprep_*.deb)
     assert_match "$package" "\+slurm$(slurm_release)_"
-    run dpkg-deb --field "$package" Depends Breaks
+    run dpkg-deb --field "$package" Depends Breaks Recommends
+    assert_line 'Recommends: libsquashfs1'
     assert_contains "slurm-wlm-basic-plugins (>= $(slurm_release))"
     assert_contains "slurm-wlm-basic-plugins (>> $(slurm_release).999)"
     as_builder 'lintian --fail-on error fabprep_*.deb'
     assert_life_cycle "dpkg --install $package" "dpkg --purge fabprep"
 }
 
+@test "a user with a large uid gets a whole tarball, and rpmbuild a source package from it" {
+    chmod 777 "$WORK"
+    BUILDER=1234567890 as_builder '"$FP_SOURCE/configure" --without-slurm && make dist'
+    tarball=$(echo "$WORK"/fabprep-*.tar.gz)
+    run tar -tf "$tarball"
+    assert_line_matches '/configure$'
+    # needs_of RPMBUILD-ARG...: the source package's needs, and then the binary one's.
+    needs_of() {
+        rm -rf SRPMS
+        as_builder "rpmbuild -ts --define '_topdir $WORK' ${*@Q} $tarball"
+        rpm --query --package --requires SRPMS/*.src.rpm | sed 's/^/build /'
+        tar -xOf "$tarball" --wildcards '*.spec' >spec
+        rpmspec --query --queryformat '[%{REQUIRENEVRS}\n][%{RECOMMENDNEVRS}\n]' "$@" spec | sed 's/^/run /'
+    }
+    run needs_of
+    assert_line 'build slurm-devel'
+    assert_line "run slurm >= $(slurm_release)"
+    assert_line 'build squashfs-tools-ng-devel'
+    assert_line 'run squashfs-tools-ng-libs'
+    run needs_of --define 'slurm_package slurm-ohpc' --define 'slurm_devel slurm-devel-ohpc' --without squashfs
+    assert_line 'build slurm-devel-ohpc'
+    assert_line "run slurm-ohpc >= $(slurm_release)"
+    assert_count 2 'slurm|squashfs'
+    # A source package needs no headers, and a Slurm in its own prefix comes from no package.
+    run needs_of --define "slurm_prefix $WORK/absent"
+    assert_line 'build gcc'
+    refute_contains slurm
+}
+
 @test "make rpm gives a package for this Slurm, safe to install and remove" {
-    as_builder '"$FP_SOURCE/configure" && make rpm'
+    as_builder '"$FP_SOURCE/configure" && make rpm SLURM_PACKAGE=our-slurm'
     package=$(echo "$WORK"/fabprep-[0-9]*.rpm)
     assert_match "$package" "\.slurm$(slurm_release)\."
     run rpm --query --package --requires --conflicts "$package"
-    assert_line "slurm >= $(slurm_release)"
-    assert_line "slurm > $(slurm_release).999"
+    assert_line "our-slurm >= $(slurm_release)"
+    assert_line "our-slurm > $(slurm_release).999"
     # rpm's database knows none of Debian's packages.
     assert_life_cycle "rpm --upgrade --replacepkgs --nodeps --force-debian $package" "rpm --erase --force-debian fabprep"
 }

@@ -5,8 +5,9 @@
 . "$(dirname "${BASH_SOURCE[0]}")/slurm.bash"
 
 # as_builder SCRIPT: runs it in $WORK, as a user who can write nowhere else. Shows the end of a failure.
+# $BUILDER is another uid than that of games.
 as_builder() {
-    quietly "$LOGS/build.log" nice setpriv --reuid games --regid games --init-groups \
+    quietly "$LOGS/build.log" nice setpriv --reuid "${BUILDER:-games}" --regid games --clear-groups \
         env -i -C "$WORK" PATH=/usr/bin:/bin HOME=/nonexistent MAKEFLAGS="-j$(nproc)" \
         WORK="$WORK" FP_SOURCE="$FP_SOURCE" bash -euo pipefail -c "$1" 3>&-
 }
