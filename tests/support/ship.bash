@@ -16,7 +16,8 @@ as_builder() {
 unpack_tarball() {
     flock "$FP_BUILD/../lock" make -s -C "$FP_BUILD" dist >"$LOGS/dist.log" 2>&1 || fail "$(cat "$LOGS/dist.log")" || return
     mkdir "$WORK/source"
-    flock "$FP_BUILD/../lock" tar -C "$WORK/source" --strip-components=1 -xf "$FP_BUILD"/fabprep-*.tar.gz
+    flock "$FP_BUILD/../lock" tar -C "$WORK/source" --strip-components=1 \
+        -xf "$FP_BUILD/fabprep-$(sed -n 's/^VERSION = //p' "$FP_BUILD/Makefile").tar.gz"
     chown -R games: "$WORK/source"
 }
 
