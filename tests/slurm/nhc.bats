@@ -44,7 +44,7 @@ EOF
     run on_sick_site <<'EOF'
 check() {
     for node in n1 n2; do
-        on_node $node nhc/nhc -c "$WORK/nhc.conf" -l "$WORK/nhc.log" NHC_RM=slurm INCDIR="$WORK/nhc/scripts" \
+        on_node $node "$WORK/nhc/nhc" -c "$WORK/nhc.conf" -l "$WORK/nhc.log" NHC_RM=slurm INCDIR="$WORK/nhc/scripts" \
             HELPERDIR="$WORK/nhc/helpers" SLURM_CONF="$SLURM_CONF" >/dev/null 2>&1 || true
     done
     echo "$1: $(sinfo -hR -o '%N %E')"

@@ -96,9 +96,9 @@ EOF
 @test "a node whose plugin is older than its planner agrees with the others" {
     for node in $(sample 1 n2 n1); do
         for mpi in openmpi mpich; do
-            run with_old lib/slurm $node $mpi --env COLOUR=stale <<<'batch -N2 -n4 job'
+            run with_old lib/slurm "$node" $mpi --env COLOUR=stale <<<'batch -N2 -n4 job'
             assert_agree srun mpirun
-            [ $node = n1 ] || assert_count 4 '^mpirun .*COLOUR=fresh'
+            [ "$node" = n1 ] || assert_count 4 '^mpirun .*COLOUR=fresh'
         done
     done
 }
@@ -106,7 +106,7 @@ EOF
 @test "so does one whose planner is older than its plugin, and mpirun's binding stays" {
     for node in $(sample 1 n2 n1); do
         for mpi in openmpi mpich; do
-            run with_old $PLANNER $node $mpi --env COLOUR=stale <<'EOF'
+            run with_old $PLANNER "$node" $mpi --env COLOUR=stale <<'EOF'
 batch -N2 -n4 job sh -ec 'mpirun -bind-to none ./report free; mpirun -bind-to core ./report bound'
 batch -N2 -n4 --fabprep=off --wrap 'mpirun -bind-to none ./report off-free; mpirun -bind-to core ./report off-bound'
 EOF
