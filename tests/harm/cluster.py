@@ -26,9 +26,10 @@ def tool(name: str, *arguments: str) -> str:
 
 
 class Rig:
-    def __init__(self, release: str, stage: Path, limit: int) -> None:
+    def __init__(self, release: str, stage: Path, limit: int, build: str | None, slurm_prefix: str) -> None:
         self.release, self.stage, self.limit = release, stage, limit
-        self.prefix = stage / release / "prefix"
+        self.prefix = stage / (build or release) / "prefix"
+        self.slurm_prefix = slurm_prefix
 
     def programs(self, mpi: Mpi) -> dict[str, str]:
         def build(library: str, name: str, *flags: str) -> str:
@@ -84,6 +85,7 @@ class Rig:
         settings = {"ROOT": tool("provide", self.release), "SHARE": os.environ["FP_CACHE"], "WORK": str(work),
                     "LOGS": str(work), "PLUGSTACK": f"optional {self.prefix}/lib/slurm/fabprep.so",
                     "SLURM_EXTRA": "\n".join(conf), "TIMEOUT": str(runs * (self.limit + 30)),
+                    "SLURM_PREFIX": self.slurm_prefix,
                     "NODE_SETUP": (HERE.parent / "support/docker0.sh").read_text() if site.bridge else ""}
         for node, cards in zip(("N1", "N2"), site.cards):
             if cards:

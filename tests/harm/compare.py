@@ -25,6 +25,9 @@ MOST_LINES = 25
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", choices=MPIS)
+    parser.add_argument("--slurm-prefix", metavar="PREFIX", default="", help="of a Slurm in place of the release's own")
+    parser.add_argument("--slurm", metavar="YY.MM", help="that Slurm's release")
+    parser.add_argument("--build", metavar="NAME", help="the build of scripts/test that is for it")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--full", action="store_true", help="all launches, and not the sample")
     parser.add_argument("--launch", metavar="GLOB", help="those of all launches whose name matches")
@@ -54,7 +57,7 @@ def show(mode: str, outcome: Outcome) -> str:
 
 def report(options: argparse.Namespace, launch: Launch, off: Outcome, on: Outcome, complaints: list[str]) -> str:
     return (f"FAILED {launch.name}, seed {options.seed}\n" + "".join(f"  {line}\n" for line in complaints)
-            + f"  again: scripts/test --slurm {SLURM[options.release]} --seed {options.seed}"
+            + f"  again: scripts/test --slurm {options.slurm_prefix or SLURM[options.release]} --seed {options.seed}"
             + f" --launch {launch.name} tests/slurm/no_harm.bats\n"
             + f"  script:\n{textwrap.indent(launch.script, '    ')}{show('off', off)}{show('on', on)}")
 
@@ -74,6 +77,8 @@ def compare(options: argparse.Namespace, rig: Rig, batch: list[Launch]) -> int:
 
 def main() -> int:
     options = read_arguments()
+    if options.slurm:
+        SLURM[options.release] = options.slurm
     launches = [launch for launch in generate.launches(options.release, options.seed, bool(options.full or options.launch))
                 if fnmatchcase(launch.name, options.launch or "*")
                 and not (launch.needs_conda and options.no_conda)]
@@ -83,7 +88,7 @@ def main() -> int:
         print("".join(f"{launch.name}\n{textwrap.indent(launch.script, '    ')}" for launch in launches), end="")
         return 0
     os.umask(0o022)
-    rig = Rig(options.release, Path(os.environ["FP_STAGE"]), options.limit)
+    rig = Rig(options.release, Path(os.environ["FP_STAGE"]), options.limit, options.build, options.slurm_prefix)
     for mpi in dict.fromkeys(launch.mpi for launch in launches):
         rig.programs(mpi)
     start = time.monotonic()

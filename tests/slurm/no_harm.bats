@@ -5,6 +5,7 @@ load ../support/slurm
 
 @test "generated launches end as they do under off, with the same results and CPUs" {
     local options=(--seed "${FP_SEED:-1}" ${FP_LAUNCH:+--launch "$FP_LAUNCH"})
+    [ -z "$FP_SLURM_PREFIX" ] || options+=(--slurm "$FP_SLURM" --slurm-prefix "$FP_SLURM_PREFIX" --build "$FP_BUILD_NAME")
     ! is_full || options+=(--full)
     [ "${CI:-}" = true ] || command -v micromamba >/dev/null || options+=(--no-conda)
     run python3 -B "$FP_CHECKOUT/tests/harm/compare.py" "$FP_RELEASE" "${options[@]}" 3>&-

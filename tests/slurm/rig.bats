@@ -4,14 +4,13 @@
 load ../support/slurm
 
 @test "the cluster runs this release's Slurm, on two nodes, for an unprivileged user" {
-    declare -A slurm=([debian12]=22.05 [debian13]=24.11)
     run on_cluster --no-plugin <<'SCRIPT'
 srun -N2 bash -c 'echo "$(hostname) $(id -un)"'
 srun --version | grep -oE '[0-9]+\.[0-9]+'
 batch --wrap 'echo batch'
 SCRIPT
     assert_success
-    assert_sorted_output "n1 games" "n2 games" "${slurm[$FP_RELEASE]}" batch
+    assert_sorted_output "n1 games" "n2 games" "$FP_SLURM" batch
 }
 
 @test "nodes can differ in cards, CPUs and set-up" {

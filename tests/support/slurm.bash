@@ -5,8 +5,15 @@
 . "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 
 export FP_RELEASE=${FP_RELEASE:?run these tests with scripts/test}
-export FP_SOURCE=${FP_STAGE:?}/source FP_BUILD=$FP_STAGE/$FP_RELEASE/build FP_PREFIX=$FP_STAGE/$FP_RELEASE/prefix
+export FP_BUILD_NAME=${FP_BUILD_NAME:-$FP_RELEASE} FP_SLURM_PREFIX=${FP_SLURM_PREFIX:-}
+export FP_SOURCE=${FP_STAGE:?}/source FP_BUILD=$FP_STAGE/$FP_BUILD_NAME/build FP_PREFIX=$FP_STAGE/$FP_BUILD_NAME/prefix
 export FP_PLUGIN=$FP_PREFIX/lib/slurm/fabprep.so FABPREP=$FP_PREFIX/bin/fabprep
+
+case $FP_BUILD_NAME in
+    debian12) export FP_SLURM=22.05 ;;
+    debian13) export FP_SLURM=24.11 ;;
+    *) export FP_SLURM=${FP_BUILD_NAME//[a-z-]/} && FP_SLURM=${FP_SLURM%.*} ;;
+esac
 
 # shellcheck disable=SC2034 # for --node-setup
 DOCKER0=$(<"$FP_CHECKOUT/tests/support/docker0.sh")
@@ -34,11 +41,22 @@ setup() { cluster_setup; }
 teardown() { cluster_teardown; }
 
 # scripts/test leaves skips with this reason out of its count.
-only_on() { [ "$FP_RELEASE" = "$1" ] || skip "other release"; }
+other_release() { skip "other release"; }
+
+needs_release() { [ "$FP_RELEASE" = "$1" ] || other_release; }
+
+# A Slurm with a prefix of its own is the only one of its run, and so gets these tests too.
+only_on() { [ -n "$FP_SLURM_PREFIX" ] || needs_release "$1"; }
+
+slurm_is_from() { [[ ! $FP_SLURM < $1 ]]; }
+needs_slurm_from() { slurm_is_from "$1" || other_release; }
+needs_slurm_before() { ! slurm_is_from "$1" || other_release; }
 
 needs_numa_node() {
     only_on "$(host_release)"
     [ "$(uname -m)" = x86_64 ] || skip "the emulated node runs this machine's programs as x86-64"
+    [ -z "$FP_SLURM_PREFIX" ] || [ -n "$(find "$FP_SLURM_PREFIX"/lib* -name cgroup_v2.so)" ] ||
+        skip "this Slurm was built without its cgroup/v2 plugin"
 }
 
 provide() { "$FP_TOOLS/provide" "$@"; }
@@ -116,7 +134,7 @@ without_waiting_remarks() {
 # run_with TOOL OPTION...: runs the script on standard input under that tool.
 run_with() {
     local tool=$1 status=0 may_drain='' name variables=()
-    local settings=(TIMEOUT=120 "ROOT=$(provide "$FP_RELEASE")" "SHARE=$FP_CACHE")
+    local settings=(TIMEOUT=120 "ROOT=$(provide "$FP_RELEASE")" "SHARE=$FP_CACHE" "SLURM_PREFIX=$FP_SLURM_PREFIX")
     shift
     cat "$FP_CHECKOUT/tests/support/job.bash" - >"$FP_TEST_DIR/script"
     for name in ${!FP_@} FABPREP WORK; do variables+=("$name=${!name}"); done
