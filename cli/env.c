@@ -94,13 +94,15 @@ static struct fp_settings find_changes(const struct fp_plan *plan, const struct 
                                        const struct fp_env *after)
 {
     struct fp_settings changes = {0};
+    struct fp_env_index had = fp_env_index(plan->arena, before);
+    struct fp_env_index has = fp_env_index(plan->arena, after);
     for (size_t i = 0; i < before->count; i++)
-        if (!fp_env_get(after, before->items[i].name))
+        if (!fp_env_index_get(&has, before->items[i].name))
             add_change(plan, &changes, before->items[i].name, NULL);
     for (size_t i = 0; i < after->count; i++) {
         const struct fp_variable *item = &after->items[i];
         const struct fp_setting *planned = fp_settings_find(&plan->env, item->name);
-        if (!fp_equal(fp_env_get(before, item->name), item->value) ||
+        if (!fp_equal(fp_env_index_get(&had, item->name), item->value) ||
             (planned && !fp_equal(planned->rule, FP_AGENT_RULE)) ||
             fp_equal(item->name, FP_VAR_UNDO_LOG))
             add_change(plan, &changes, item->name, item->value);

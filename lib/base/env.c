@@ -1,5 +1,6 @@
 #include "base/env.h"
 
+#include "base/table.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -69,6 +70,32 @@ void fp_env_set(struct fp_arena *arena, struct fp_env *env, const char *name, co
         variable->name = fp_strdup(arena, name);
     }
     variable->value = fp_strdup(arena, value);
+}
+
+static const struct fp_variable **slot_of(const struct fp_env_index *index, const char *name)
+{
+    /* Numbered names have neighbouring hashes, which the factor spreads out. */
+    uint32_t hash = fp_name_hash(name) * 2654435761U;
+    size_t at = (size_t)((uint64_t)hash * index->size >> 32);
+    while (index->slots[at] && strcmp(index->slots[at]->name, name) != 0)
+        at = (at + 1) % index->size;
+    return &index->slots[at];
+}
+
+struct fp_env_index fp_env_index(struct fp_arena *arena, const struct fp_env *env)
+{
+    struct fp_env_index index = {.size = 2 * env->count + 1};
+    index.slots = fp_alloc(arena, index.size, sizeof(void *));
+    /* Backwards, since of two with one name the first counts. */
+    for (size_t i = env->count; i-- > 0;)
+        *slot_of(&index, env->items[i].name) = &env->items[i];
+    return index;
+}
+
+const char *fp_env_index_get(const struct fp_env_index *index, const char *name)
+{
+    const struct fp_variable *variable = *slot_of(index, name);
+    return variable ? variable->value : NULL;
 }
 
 struct view {

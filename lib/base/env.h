@@ -33,6 +33,14 @@ long long fp_env_number(const struct fp_env *env, const char *name, long long mo
 /* Copies both strings. A NULL `value` removes the variable. */
 void fp_env_set(struct fp_arena *arena, struct fp_env *env, const char *name, const char *value);
 
+/* For looking up many names, each in constant time. It holds while the set is not changed. */
+struct fp_env_index {
+    const struct fp_variable **slots;
+    size_t size;
+};
+struct fp_env_index fp_env_index(struct fp_arena *arena, const struct fp_env *env);
+const char *fp_env_index_get(const struct fp_env_index *index, const char *name);
+
 /* Returns a view of `env` for code that takes any environment. */
 struct fp_env_access fp_env_access(struct fp_arena *arena, struct fp_env *env);
 

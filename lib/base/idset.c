@@ -70,12 +70,13 @@ static int parse_mask(struct fp_idset *set, const char *text, struct fp_error *e
     if (!count || digits[count + strspn(digits + count, SPACES)])
         return fp_fail(err, 0, "\"%.60s\" is not one hexadecimal mask like 0xF0", text);
     for (size_t i = 0; i < count; i++) {
-        long nibble = strtol((char[]){digits[count - 1 - i], '\0'}, NULL, 16);
-        if (nibble && i >= FP_ID_LIMIT / 4)
+        int digit = (unsigned char)digits[count - 1 - i];
+        if (digit == '0')
+            continue;
+        if (i >= FP_ID_LIMIT / 4)
             return fail_too_high(err, text);
-        for (int place = 0; place < 4; place++)
-            if (nibble >> place & 1)
-                fp_idset_add(set, 4 * (int)i + place);
+        int nibble = isdigit(digit) ? digit - '0' : tolower(digit) - 'a' + 10;
+        set->words[4 * i / FP_IDSET_WORD_BITS] |= (unsigned long)nibble * bit(4 * (int)i);
     }
     return 0;
 }

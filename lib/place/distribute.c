@@ -23,6 +23,28 @@ struct fp_cpu_list fp_cpu_list_of(struct fp_arena *arena, const struct fp_layout
     return cpu_list;
 }
 
+/* By the kernel's number, a CPU's place in the layout plus one; 0 for one that is not there. */
+const int *fp_cpu_places(struct fp_arena *arena, const struct fp_layout *layout)
+{
+    int *places = fp_alloc(arena, FP_ID_LIMIT, sizeof *places);
+    for (size_t i = 0; i < layout->cpu_count; i++)
+        places[layout->cpus[i].id] = (int)i + 1;
+    return places;
+}
+
+struct fp_cpu_list fp_cpu_list_at(struct fp_arena *arena, const int *places,
+                                  const struct fp_idset *set)
+{
+    struct fp_idset in_order = {0};
+    size_t count = 0;
+    for (int id = -1; (id = fp_idset_next(set, id)) >= 0; count++)
+        fp_idset_add(&in_order, places[id] - 1);
+    struct fp_cpu_list cpu_list = {fp_alloc(arena, count, sizeof *cpu_list.at), 0};
+    for (int place = -1; (place = fp_idset_next(&in_order, place)) >= 0;)
+        cpu_list.at[cpu_list.count++] = place;
+    return cpu_list;
+}
+
 /* The threads of the core that starts at index `first` of the list. */
 static int core_width(const struct fp_layout *layout, struct fp_cpu_list cpu_list, int first)
 {

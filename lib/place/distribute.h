@@ -26,6 +26,12 @@ struct fp_bind_request {
 struct fp_cpu_list fp_cpu_list_of(struct fp_arena *arena, const struct fp_layout *layout,
                                   const struct fp_idset *set, bool with_reserved);
 
+/* The same for many sets, reserved CPUs included, without a walk through the node's for each.
+ * `places` is from fp_cpu_places. */
+const int *fp_cpu_places(struct fp_arena *arena, const struct fp_layout *layout);
+struct fp_cpu_list fp_cpu_list_at(struct fp_arena *arena, const int *places,
+                                  const struct fp_idset *set);
+
 int fp_cpu_list_cores(const struct fp_layout *layout, struct fp_cpu_list cpu_list);
 
 /* The kernel's numbers of its CPUs, ascending. */

@@ -128,12 +128,13 @@ static struct fp_cpu_list *slurms_cpu_lists(const struct fp_facts *facts, struct
     if (!masks.count || !plan->rank_count)
         return NULL;
     struct fp_cpu_list *cpu_lists = fp_alloc(plan->arena, plan->rank_count, sizeof *cpu_lists);
+    const int *places = fp_cpu_places(plan->arena, &facts->layout);
     for (size_t i = 0; i < plan->rank_count; i++) {
         struct fp_idset mask = {0};
         if (i >= masks.count)
             cpu_lists[i] = cpu_lists[i % masks.count];
         else if (fp_idset_parse(&mask, masks.items[i], NULL) == 0)
-            cpu_lists[i] = fp_cpu_list_of(plan->arena, &facts->layout, &mask, true);
+            cpu_lists[i] = fp_cpu_list_at(plan->arena, places, &mask);
         if (!cpu_lists[i].count)
             return NULL;
     }

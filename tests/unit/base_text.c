@@ -20,6 +20,7 @@ static const struct {
     {"0-6:2", "0,2,4,6", 0},
     {"0XF0", "4-7", 0},
     {"0x10000000000000001", "0,64", 0},
+    {"0x00aB09000000000000", "48,51,56-57,59,61,63", 0},
     {"8191", "8191", 0},
     {"8192", "goes past 8191", -1},
     {"0-99999999999999999999", "goes past 8191", -1},
@@ -134,8 +135,24 @@ START_TEST(a_setting_replaces_its_namesake_among_few_or_many)
 }
 END_TEST
 
+START_TEST(an_index_finds_what_the_set_has)
+{
+    struct fp_env env = fp_env_from_entries(arena, (char *[]){"TWICE=1", "TWICE=2", NULL});
+    for (int i = 0; i < 100; i++) {
+        fp_env_set(arena, &env, fp_format(arena, "V%d", i), fp_format(arena, "%d", i));
+        struct fp_env_index index = fp_env_index(arena, &env);
+        for (int j = 0; j < 100; j++) {
+            const char *name = fp_format(arena, "V%d", j);
+            ck_assert_ptr_eq(fp_env_index_get(&index, name), fp_env_get(&env, name));
+        }
+        ck_assert_str_eq(fp_env_index_get(&index, "TWICE"), "1");
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_index_finds_what_the_set_has);
     tcase_add_test(tests, a_setting_replaces_its_namesake_among_few_or_many);
     add_table_test(tests, id_lists, lists);
     tcase_add_test(tests, text_stays_text);
