@@ -13,6 +13,17 @@ load scripts
     assert_count 5 .
 }
 
+@test "and not the same launch's rank on another node, where nodes share a machine" {
+    script hold 'touch "$(hostname)"' 'until [ -e n1 ]; do sleep .05; done'
+    script late-on-n1 'request=$(mktemp)' 'cat >"$request"' \
+        "while [ \$(hostname) = n1 ] && grep -qa ranks_parent \$request && [ ! -e $WORK/n2 ]; do sleep .05; done" \
+        "exec $FP_PREFIX/libexec/fabprep/planner <\$request"
+    run on_cluster --mpi openmpi --plugin-args "planner=$WORK/late-on-n1 deadline=60" \
+        <<<'salloc -Q -N2 -n2 --exclusive mpirun -n 2 ./hold'
+    assert_success
+    assert_output ''
+}
+
 @test "more threads than a rank's CPUs" {
     run on_cluster --mpi openmpi --env OMP_NUM_THREADS=2 <<'EOF'
 batch -N2 -c2 --wrap 'mpirun ./ring; mpirun true'
@@ -74,7 +85,7 @@ EOF
 }
 
 @test "masks that a step's shell leaves do not reach daemons on other nodes" {
-    only_on debian12 # from 23.11, srun ignores them for a launcher
+    needs_slurm_before 23.11 # from then on, srun ignores them for a launcher
     run on_cluster --mpi mpich <<'EOF'
 # The job gets the second CPU of n1, and the first of n2.
 sbatch -Q -w n1 -n1 --wrap 'touch busy; sleep 100'

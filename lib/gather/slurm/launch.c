@@ -28,15 +28,19 @@ static void read_launcher(struct fp_arena *arena, const char *launcher, struct f
         fp_strings_add(arena, &launch->line, strsep(&rest, FP_PROCESS_SEPARATOR));
 }
 
+static const char *read_variables(struct fp_arena *arena, pid_t pid, size_t *length)
+{
+    return fp_read_file(arena, AT_FDCWD, fp_format(arena, "/proc/%d/environ", (int)pid),
+                        ENVIRONMENT_MAX, length, NULL);
+}
+
 /* Hydra gives a rank mpiexec's variables, so only its parent's are sure to describe this node. */
 static void read_parent(struct fp_arena *arena, struct fp_job *job)
 {
     struct fp_launch *launch = &job->launch;
     char program[PATH_MAX];
     size_t length = 0;
-    const char *entries =
-        fp_read_file(arena, AT_FDCWD, fp_format(arena, "/proc/%d/environ", launch->parent),
-                     ENVIRONMENT_MAX, &length, NULL);
+    const char *entries = read_variables(arena, launch->parent, &length);
     const char *node = entries ? fp_proc_variable(entries, length, "SLURMD_NODENAME") : NULL;
     long long granted = 0;
     if (node)
@@ -110,25 +114,28 @@ static bool is_one_core(struct fp_arena *arena, const struct fp_idset *cpus)
            fp_idset_count(cpus) <= fp_idset_count(&siblings);
 }
 
-/* Several of Slurm's nodes may run on one kernel, each with a host name of its own. */
-static bool is_on_this_node(pid_t pid)
+/* Several nodes may share a machine, each with a daemon of this same launch. */
+static bool serves_other_node(struct fp_arena *arena, const struct fp_job *job, pid_t daemon)
 {
-    char own[64], its[sizeof own];
-    return fp_equal(fp_proc_link(getpid(), "ns/uts", own, sizeof own),
-                    fp_proc_link(pid, "ns/uts", its, sizeof its));
+    size_t length = 0;
+    const char *entries = read_variables(arena, daemon, &length);
+    const char *node = entries ? fp_proc_variable(entries, length, "SLURMD_NODENAME") : NULL;
+    return node && !fp_equal(node, job->node_name);
 }
 
-static bool is_rank_of_another(const struct fp_launch *launch, pid_t pid,
+static bool is_rank_of_another(struct fp_arena *arena, const struct fp_job *job, pid_t pid,
                                const struct fp_idset *cpus)
 {
+    const struct fp_launch *launch = &job->launch;
     struct fp_idset its = {0};
     char program[PATH_MAX];
     if (sched_getaffinity(pid, sizeof its.words, (cpu_set_t *)its.words) < 0 ||
         memcmp(&its, cpus, sizeof its) != 0)
         return false;
     pid_t parent = fp_proc_parent(pid);
-    return is_on_this_node(pid) && parent != launch->parent && *launch->program &&
-           fp_equal(fp_proc_link(parent, "exe", program, sizeof program), launch->program);
+    return parent != launch->parent && *launch->program &&
+           fp_equal(fp_proc_link(parent, "exe", program, sizeof program), launch->program) &&
+           !serves_other_node(arena, job, parent);
 }
 
 /* The planner has the CPUs of the node's first rank. Only a launch that leaves CPUs idle is worth
@@ -144,7 +151,7 @@ static bool shares_core(struct fp_arena *arena, const struct fp_job *job)
     for (size_t i = 0; i < names.count; i++) {
         long long pid;
         if (fp_parse_number(names.items[i], 1, INT_MAX, &pid) &&
-            is_rank_of_another(&job->launch, (pid_t)pid, &own))
+            is_rank_of_another(arena, job, (pid_t)pid, &own))
             return true;
     }
     return false;
