@@ -80,6 +80,15 @@ static int read_ranks(struct fp_arena *arena, const struct fp_env *facts, struct
     return check_ranks(job, err);
 }
 
+static struct fp_loaded_conf read_loaded_conf(const struct fp_env *facts)
+{
+    return (struct fp_loaded_conf){.known = fp_env_get(facts, "slurm_conf_known"),
+                                   .path = fp_env_get(facts, "slurm_conf_path"),
+                                   .mpi_default = fp_env_get(facts, "slurm_mpi_default"),
+                                   .plugin_dir = fp_env_get(facts, "slurm_plugin_dir"),
+                                   .task_prolog = fp_env_get(facts, "slurm_task_prolog")};
+}
+
 static char *const *terminated(struct fp_arena *arena, struct fp_strings *list)
 {
     fp_strings_add(arena, list, NULL);
@@ -108,8 +117,7 @@ int request_read(struct fp_arena *arena, int fd, struct request *request, struct
     if (command)
         request->facts.submission = (struct fp_submission){
             .by = fp_equal(command, "srun") ? FP_BY_SRUN : FP_BY_SBATCH_OR_SALLOC,
-            .starts_shell = fp_equal(command, "salloc"),
-            .slurm_library_dir = fp_env_get(&facts, "slurm_library_dir")};
+            .starts_shell = fp_equal(command, "salloc")};
 
     struct fp_job *job = &request->facts.job;
     uint32_t step = (uint32_t)fp_env_number(&facts, "step", UINT32_MAX, FP_STEP_UNKNOWN);
@@ -120,6 +128,7 @@ int request_read(struct fp_arena *arena, int fd, struct request *request, struct
     job->can.reach_mpirun = fp_env_get(&facts, "reaches_mpirun");
     job->command = arguments;
     job->config = fp_env_get(&facts, "config");
+    job->slurm_conf = read_loaded_conf(&facts);
     job->plugin_options = fp_env_get(&facts, "plugin_options");
     if (fp_env_get(&facts, "slurm_version"))
         job->slurm_version = fp_env_get(&facts, "slurm_version");

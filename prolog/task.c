@@ -31,7 +31,7 @@ bool task_number(const char *name, uint32_t *number)
 uint32_t task_claimed_step(void)
 {
     uint32_t step = FP_STEP_ID_BATCH;
-    task_number("SLURM_STEP_ID", &step);
+    fp_step_parse(getenv("SLURM_STEP_ID"), &step);
     return step;
 }
 

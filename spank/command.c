@@ -3,12 +3,11 @@
 #include "plugin.h"
 
 #include "base/text.h"
+#include "launch/command_line.h"
 #include "launch/key.h"
 #include "launch/resolve.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,47 +59,43 @@ int command_take_flag(int id, const char *words, int remote)
     return 0;
 }
 
+static struct fp_line_reader read_own_line(void)
+{
+    struct fp_line_reader reader = {.of_allocator = spank_context() == S_CTX_ALLOCATOR};
+    if (arguments)
+        reader.words = (const char *const *)arguments + 1;
+    while (reader.words && reader.words[reader.count])
+        reader.count++;
+    return reader;
+}
+
 /* Finds --export=ALL,FABPREP_OPTIONS=..., by which a component takes options of its own. */
 static bool check_exported_options(void)
 {
+    struct fp_line_reader reader = read_own_line();
     bool found = false;
-    for (char **at = arguments; at && at[0] && at[1]; at++) {
-        const char *list = fp_equal(at[0], "--export")          ? at[1]
-                           : fp_starts_with(at[1], "--export=") ? at[1] + strlen("--export=")
-                                                                : NULL;
+    for (struct fp_line_item item; fp_line_next(&reader, &item);) {
+        const char *list = fp_equal(item.name, "export") ? item.value : NULL;
         for (; list; list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL) {
             if (!fp_starts_with(list, FP_OPTIONS_VARIABLE "="))
                 continue;
             struct fp_options_text words = {""};
             fp_options_append(&words, list + strlen(FP_OPTIONS_VARIABLE "="));
             words.text[strcspn(words.text, ",")] = '\0';
-            refuse_if_bad(words.text, FP_OPTIONS_VARIABLE);
+            if (!reader.doubtful) /* or else it may be the program's */
+                refuse_if_bad(words.text, FP_OPTIONS_VARIABLE);
             found = true;
         }
     }
     return found;
 }
 
-static int find_slurm_library(struct dl_phdr_info *library, size_t size, void *folder)
-{
-    const char *name = fp_base_name(library->dlpi_name);
-    (void)size;
-    if (!fp_starts_with(name, "libslurm") || name == library->dlpi_name)
-        return 0;
-    (void)snprintf(folder, PATH_MAX, "%.*s", (int)(name - library->dlpi_name - 1),
-                   library->dlpi_name);
-    return 1;
-}
-
 static bool ask_planner(const struct settings *settings, spank_t spank, char *reply, size_t size)
 {
-    char folder[PATH_MAX];
     struct fp_request request;
     struct fp_error err;
     settings_begin_request(settings, spank, &request);
     fp_request_fact(&request, "command", command_name());
-    if (dl_iterate_phdr(find_slurm_library, folder))
-        fp_request_fact(&request, "slurm_library_dir", folder);
     for (char **argument = arguments; argument && *argument; argument++)
         fp_request_add(&request, FP_REQUEST_ARGUMENT, *argument);
     for (char **entry = environ; entry && *entry; entry++)
@@ -111,9 +106,13 @@ static bool ask_planner(const struct settings *settings, spank_t spank, char *re
 
 static bool starts_daemons(void)
 {
-    for (char **argument = arguments; argument && *argument; argument++)
-        if (fp_is_daemon_name(*argument))
-            return spank_context() == S_CTX_LOCAL;
+    struct fp_line_reader reader = read_own_line();
+    for (struct fp_line_item item; !reader.of_allocator && fp_line_next(&reader, &item);) {
+        if (item.command_count)
+            return fp_is_daemon_name(item.command[0]);
+        if (reader.doubtful && item.value && fp_is_daemon_name(item.value))
+            return true;
+    }
     return false;
 }
 

@@ -25,6 +25,9 @@ void settings_read(struct settings *settings, int argc, char **argv);
 void settings_begin_request(const struct settings *settings, spank_t spank,
                             struct fp_request *request);
 
+/* Adds what this process has read in slurm.conf. */
+void loaded_conf_tell(struct fp_request *request);
+
 /* Writes to standard error, which is the user's both in a command and in a task. */
 void say(const char *text);
 void say_line(const char *format, ...) FP_PRINTF(1, 2);

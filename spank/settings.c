@@ -22,4 +22,5 @@ void settings_begin_request(const struct settings *settings, spank_t spank,
     fp_plugstack_begin_request(&settings->line, request);
     fp_request_fact(request, "slurm_version", version);
     fp_request_number(request, "reaches_mpirun", 1);
+    loaded_conf_tell(request);
 }

@@ -49,6 +49,13 @@ struct fp_slurm_cpus {
     const char *asked_cpu_bind, *asked_mem_bind;
 };
 
+/* What the Slurm process that loaded the plugin has read in slurm.conf. NULL where unset. */
+struct fp_loaded_conf {
+    bool known;
+    const char *path, *mpi_default, *plugin_dir; /* told by srun, sbatch and salloc */
+    const char *task_prolog;                     /* told by slurmstepd */
+};
+
 struct fp_job {
     enum fp_front_end front_end;
     struct fp_abilities can;
@@ -74,7 +81,8 @@ struct fp_job {
      * -1 is unlimited. */
     long long memlock, memlock_hard;
 
-    const char *config; /* config= of plugstack.conf, or NULL; not saved */
+    const char *config;               /* config= of plugstack.conf, or NULL; not saved */
+    struct fp_loaded_conf slurm_conf; /* not saved */
 
     /* The layers of options, lowest first; the site's configuration lies below them. */
     const char *plugin_options; /* from plugstack.conf, or NULL */

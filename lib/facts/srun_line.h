@@ -25,6 +25,9 @@ struct fp_srun {
 /* `arguments` begins with the command's name. */
 struct fp_srun fp_srun_parse(struct fp_arena *arena, const struct fp_strings *arguments);
 
+/* The same for sbatch and salloc. */
+struct fp_srun fp_allocator_parse(struct fp_arena *arena, const struct fp_strings *arguments);
+
 /* The last use of an option, or NULL. */
 const struct fp_srun_option *fp_srun_component_option(const struct fp_srun_component *component,
                                                       const char *name);

@@ -26,11 +26,10 @@ struct fp_pmi_client {
 };
 
 struct fp_submission {
-    /* These four are for the command that is running now, and are not saved. */
+    /* These three are for the command that is running now, and are not saved. */
     enum fp_submitter by;
     bool starts_shell; /* it is salloc */
     struct fp_srun line;
-    const char *slurm_library_dir; /* the folder of the libslurm that it loaded, or NULL */
 
     bool supposed; /* none is running, and the rest is that of a plain `srun PROGRAM` */
     bool in_container;

@@ -149,3 +149,12 @@ bool fp_is_daemon_name(const char *path)
             return true;
     return false;
 }
+
+bool fp_step_parse(const char *text, uint32_t *step)
+{
+    long long number;
+    if (!fp_parse_number(text, FP_STEP_FIRST_SPECIAL - (1LL << 32), UINT32_MAX, &number))
+        return false;
+    *step = (uint32_t)number;
+    return true;
+}

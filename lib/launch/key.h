@@ -14,6 +14,10 @@
 #define FP_STEP_ID_EXTERN 0xfffffffcU
 #define FP_STEP_UNKNOWN 0xffffffffU
 
+/* Reads a SLURM_STEP_ID, in which Slurm 26.05 gives those ids a sign. Returns false, leaving `step`
+ * alone, for anything else and for NULL. */
+bool fp_step_parse(const char *text, uint32_t *step);
+
 #define FP_OPEN_MPI_KEY "OMPI_MCA_orte_precondition_transports"
 #define FP_KEY_TEXT_SIZE 37
 #define FP_KEY_SPELLINGS 4

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct fp_arena *arena = fp_arena_new();
     char *name = fp_strndup(arena, (const char *)data, size);
-    struct fp_conf conf = fp_conf_parse(arena, "f", name);
+    struct fp_conf conf = fp_conf_parse(arena, "f", name, size % 4 != 0);
     for (size_t i = 0; i < conf.count; i++)
         REQUIRE(conf.lines[i].words.count > 0);
     const char *pattern = strsep(&name, "\n");

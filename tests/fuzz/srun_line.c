@@ -58,13 +58,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct fp_job job = {.slurm_version = "22.05.8",
                          .directory = scratch,
+                         .slurm_conf = {.known = true, .plugin_dir = scratch},
                          .env = fp_env_from_entries(arena, (char *const *)entries.items)};
     fp_env_set(arena, &job.env, "PATH", scratch);
     job.command = arguments;
     struct fp_facts facts = {.job = job,
                              .options = {.strict = true, .mpi = FP_MPI_PATH},
-                             .submission = {.by = size % 8 ? FP_BY_SRUN : FP_BY_SBATCH_OR_SALLOC,
-                                            .slurm_library_dir = scratch}};
+                             .submission = {.by = size % 8 ? FP_BY_SRUN : FP_BY_SBATCH_OR_SALLOC}};
     fp_submission_parse(arena, &facts);
     fp_submission_read(arena, &facts);
     const struct fp_plan *plan = fp_plan_make(arena, &facts);

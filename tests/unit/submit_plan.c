@@ -48,6 +48,10 @@ static const struct {
     {"srun --exclusive --pty --overlap app x", "app x"},
     {"srun --time 5 --mem 1G --fabprep show app", "app"},
     {"srun -J -- -- -app", "-app"},
+    {"srun -J : -n2 app", "app"},
+    {"srun --accel-bind v --treewidth 4 --cluster c --pack-group 1 app", "app"},
+    {"srun --async --resources r --ignore-signals INT --mem-update 1 --container-type t app",
+     "app"},
     {"srun --new=1 --newer -n1 app", "app"},
     {"srun --new app", "app"},
     {"srun --new 1 app", NULL},
@@ -65,6 +69,15 @@ START_TEST(program_is_found_on_the_command_line)
     for (size_t i = 0; i < srun.component_count; i++)
         fp_strings_add(arena, &commands, fp_join(arena, &srun.components[i].command, " "));
     ck_assert_pstr_eq(srun.doubtful ? NULL : fp_join(arena, &commands, " | "), lines[_i].commands);
+}
+END_TEST
+
+START_TEST(sbatch_has_options_of_its_own)
+{
+    struct fp_strings arguments = fp_words(arena, "sbatch -W --requeue -a 1-4 -p own job -p other");
+    struct fp_srun line = fp_allocator_parse(arena, &arguments);
+    ck_assert(!line.doubtful);
+    ck_assert_pstr_eq(fp_srun_value(&line, "partition"), "own");
 }
 END_TEST
 
@@ -264,6 +277,7 @@ static const struct {
     {"srun -c2 --hint nomultithread -t5 a --cpu-bind=x : --cpu_bind=v --exact b", "",
      FLAGS "cpus-per-task=2 hint=nomultithread : cpu-bind=v exact"},
     {"srun --container-image=x a", "", FLAGS " FABPREP_CONTAINER=1"},
+    {"srun a", "SRUN_CONTAINER=/bundle", FLAGS " FABPREP_CONTAINER=1"},
     {"srun a", "SLURM_FABPREP_CONTAINER=1", FLAGS " -FABPREP_CONTAINER"},
     {"sbatch job", "SLURM_MPI_TYPE=pmix_v5 SLURM_FABPREP_MPI=chosen:pmix",
      "-MPI_TYPE -FABPREP_MPI"},
@@ -318,12 +332,12 @@ START_TEST(types_follow_slurm_conf_and_the_site)
         fp_format(arena, "#MpiDefault=pmi2\nmpidefault=pmix\nPluginDir=%s\n", folder);
     const char *conf = write_file(folder, "slurm.conf", text);
     const char *broken = write_file(folder, "mpi_pmi2.so", "no library");
-    struct fp_env env = env_of(fp_format(arena, "SLURM_CONF=%s", conf));
+    struct fp_job job = {.env = env_of(fp_format(arena, "SLURM_CONF=%s", conf))};
     struct fp_strings no_types = {0}, site_types = fp_split(arena, "none pmix_v5", " ");
     struct fp_mpi_types probed, listed;
-    fp_mpi_types_read(arena, &env, &no_types, NULL, &probed);
+    fp_mpi_types_read(arena, &job, &no_types, &probed);
     ck_assert(unlink(conf) == 0 && unlink(broken) == 0 && rmdir(folder) == 0);
-    fp_mpi_types_read(arena, &env, &site_types, NULL, &listed);
+    fp_mpi_types_read(arena, &job, &site_types, &listed);
 
     ck_assert(probed.known && probed.types.count == 0);
     ck_assert_pstr_eq(probed.default_type, "pmix");
@@ -335,6 +349,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     add_table_test(tests, program_is_found_on_the_command_line, lines);
+    tcase_add_test(tests, sbatch_has_options_of_its_own);
     tcase_add_test(tests, only_sruns_own_options_count);
     add_table_test(tests, mpi_type_is_chosen, choices);
     add_table_test(tests, tasks_are_counted_as_srun_does, counts);

@@ -58,8 +58,9 @@ static bool partition_matches(struct fp_arena *arena, const char *pattern,
                               struct fp_site_query *query)
 {
     struct fp_slurm_setup setup;
-    if (!query->partition && query->submitter &&
-        fp_slurm_setup_read(arena, NULL, query->submitter, &setup, NULL) == 0)
+    const struct fp_job *job = query->submitter;
+    if (!query->partition && job &&
+        fp_slurm_conf_read(arena, job->slurm_conf.path, &job->env, &setup, NULL) == 0)
         query->partition = fp_slurm_default_partition(&setup);
     query->submitter = NULL;
     return fp_pattern_matches(pattern, query->partition);

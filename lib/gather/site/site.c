@@ -124,7 +124,7 @@ static void aim_at_new_job(struct fp_arena *arena, const struct fp_job *job,
     query->partition =
         asked_for(arena, srun, "partition", fp_env_get(&job->env, "SLURM_PARTITION"));
     query->account = asked_for(arena, srun, "account", fp_env_get(&job->env, "SLURM_ACCOUNT"));
-    query->submitter = &job->env;
+    query->submitter = job;
 }
 
 int fp_site_read(struct fp_arena *arena, const char *path, const struct fp_job *job,

@@ -18,9 +18,9 @@ struct fp_site_query {
     const char *partition, *account, *node;
     long long uid;    /* or -1 */
     const char *user; /* if NULL, looked up from `uid` when an override needs it */
-    /* If not NULL, a NULL `partition` is the default one of the slurm.conf that these variables
-     * lead to, likewise looked up only when needed. */
-    const struct fp_env *submitter;
+    /* If not NULL, a NULL `partition` is the default one of this job's slurm.conf, likewise
+     * looked up only when needed. */
+    const struct fp_job *submitter;
 };
 
 /* Like fp_site_read, but it reads on when the kill switch is on. */

@@ -70,12 +70,24 @@ static void read_counts(struct fp_job *job)
  */
 static uint32_t find_step(const struct fp_env *env, uint32_t job)
 {
-    long long step = fp_env_number(env, "SLURM_STEP_ID", UINT32_MAX, FP_STEP_ID_BATCH);
+    uint32_t step = FP_STEP_ID_BATCH;
+    fp_step_parse(fp_env_get(env, "SLURM_STEP_ID"), &step);
     const char *mark = fp_env_get(env, FP_VAR_STEP);
     char *end;
     if (mark && strtoul(mark, &end, 10) == job && *end == '.')
-        fp_parse_number(end + 1, 0, UINT32_MAX, &step);
-    return (uint32_t)step;
+        fp_step_parse(end + 1, &step);
+    return step;
+}
+
+void fp_job_respell_step(struct fp_arena *arena, struct fp_job *job)
+{
+    uint32_t step;
+    if (!fp_step_parse(fp_env_get(&job->env, "SLURM_STEP_ID"), &step))
+        return;
+    bool has_a_steps_variables =
+        step != FP_STEP_ID_BATCH || fp_env_get(&job->env, "SLURM_STEP_NODELIST");
+    fp_env_set(arena, &job->env, "SLURM_STEP_ID",
+               has_a_steps_variables ? fp_format(arena, "%u", step) : NULL);
 }
 
 static void read_slurm(struct fp_job *job, uint32_t step)

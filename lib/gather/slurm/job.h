@@ -12,4 +12,8 @@ void fp_job_from_environment(struct fp_arena *arena, char *const *entries, uint3
 /* The largest count in a list such as "4(x2),3", and at least 1. `list` may be NULL. */
 int fp_most_per_node(const char *list);
 
+/* Gives job->env the SLURM_STEP_ID of releases before 26.05: without a sign, and in a batch script
+ * only if a step submitted the job. For plans that hand on no whole environment. */
+void fp_job_respell_step(struct fp_arena *arena, struct fp_job *job);
+
 #endif

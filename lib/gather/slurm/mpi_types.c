@@ -15,11 +15,10 @@ struct survey {
 };
 
 static const char *last_setting(struct fp_arena *arena, const struct fp_slurm_setup *setup,
-                                const char *key, const char *fallback)
+                                const char *key)
 {
     struct fp_strings values = fp_slurm_setting(arena, setup, key);
-    return values.count && *values.items[values.count - 1] ? values.items[values.count - 1]
-                                                           : fallback;
+    return values.count ? values.items[values.count - 1] : NULL;
 }
 
 static const char *library_dir_of_srun(struct survey *survey)
@@ -89,38 +88,44 @@ static void survey_folder(struct survey *survey, const char *folder)
     }
 }
 
-static void survey_plugins(struct survey *survey, const char *plugin_dir, const char *library_dir)
+static void survey_plugins(struct survey *survey, const char *plugin_dir)
 {
     struct fp_arena *arena = survey->files.arena;
     struct fp_strings folders = fp_split(arena, plugin_dir, ":");
     for (size_t i = 0; i < folders.count; i++)
         survey_folder(survey, folders.items[i]);
-    if (!folders.count && !library_dir)
-        library_dir = library_dir_of_srun(survey);
+    const char *library_dir = folders.count ? NULL : library_dir_of_srun(survey);
     /* libslurmfull lies among the plugins, and libslurm one folder above them. */
     static const char *const below[] = {"", "/slurm", "/slurm-wlm"};
-    for (size_t i = 0;
-         !folders.count && library_dir && !survey->available->known && i < FP_COUNT(below); i++)
+    for (size_t i = 0; library_dir && !survey->available->known && i < FP_COUNT(below); i++)
         survey_folder(survey, fp_format(arena, "%s%s", library_dir, below[i]));
     struct fp_strings *types = &survey->available->types;
     if (types->count)
         qsort((void *)types->items, types->count, sizeof *types->items, by_preference);
 }
 
-void fp_mpi_types_read(struct fp_arena *arena, const struct fp_env *env,
-                       const struct fp_strings *site_types, const char *library_dir,
-                       struct fp_mpi_types *available)
+static struct fp_loaded_conf conf_from_file(struct fp_arena *arena, const struct fp_env *env)
 {
-    struct survey survey = {{.arena = arena}, env, available};
     struct fp_slurm_setup setup;
+    fp_slurm_conf_read(arena, NULL, env, &setup, NULL);
+    return (struct fp_loaded_conf){.known = setup.conf.count > 0,
+                                   .mpi_default = last_setting(arena, &setup, "MpiDefault"),
+                                   .plugin_dir = last_setting(arena, &setup, "PluginDir")};
+}
+
+void fp_mpi_types_read(struct fp_arena *arena, const struct fp_job *job,
+                       const struct fp_strings *site_types, struct fp_mpi_types *available)
+{
+    struct survey survey = {{.arena = arena}, &job->env, available};
+    struct fp_loaded_conf conf =
+        job->slurm_conf.known ? job->slurm_conf : conf_from_file(arena, &job->env);
     *available = (struct fp_mpi_types){0};
-    fp_slurm_setup_read(arena, NULL, env, &setup, NULL);
-    if (setup.conf.count)
-        available->default_type = last_setting(arena, &setup, "MpiDefault", "none");
+    if (conf.known)
+        available->default_type = fp_is_set(conf.mpi_default) ? conf.mpi_default : "none";
     available->known = available->from_site = site_types->count > 0;
     for (size_t i = 0; i < site_types->count; i++)
         if (!fp_equal(site_types->items[i], "none"))
             fp_strings_add(arena, &available->types, site_types->items[i]);
     if (!available->from_site)
-        survey_plugins(&survey, last_setting(arena, &setup, "PluginDir", NULL), library_dir);
+        survey_plugins(&survey, conf.plugin_dir);
 }

@@ -35,6 +35,10 @@ static void add_sites(struct fp_arena *arena, const struct fp_facts *facts,
     struct fp_error err;
     if (fp_strings_has(&facts->site.traits, "harmless-task-prolog"))
         return;
+    if (facts->job.slurm_conf.known) {
+        add(arena, facts->job.slurm_conf.task_prolog, prologs);
+        return;
+    }
     if (fp_slurm_conf_read(arena, NULL, &facts->job.env, &setup, &err) < 0 || !setup.path) {
         /* A command may be run with a job's variables far from any Slurm. */
         if (setup.path || facts->job.can.act_in_launch)

@@ -2,10 +2,14 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/version.h"
+#include "gather/stack/files.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,15 +37,35 @@ static const char *take_word(char **at)
     return word;
 }
 
-struct fp_conf fp_conf_parse(struct fp_arena *arena, const char *path, const char *text)
+/* Takes one line off `*rest`, with those that continue it, and adds them to `*taken`. */
+static char *take_line(char **rest, bool has_escapes, int *taken)
+{
+    char *line = *rest, *out = line;
+    for (bool continues = true; continues && *rest; ++*taken) {
+        continues = false;
+        for (const char *in = strsep(rest, "\n"); *in && *in != '#' && !continues; in++) {
+            size_t spaces = *in == '\\' ? strspn(in + 1, SPACES) : 0;
+            if (!has_escapes || *in != '\\')
+                *out++ = *in;
+            else if (!in[1 + spaces] || (spaces && in[1 + spaces] == '#'))
+                continues = true;
+            else
+                *out++ = *++in;
+        }
+    }
+    *out = '\0';
+    return line;
+}
+
+struct fp_conf fp_conf_parse(struct fp_arena *arena, const char *path, const char *text,
+                             bool has_escapes)
 {
     struct fp_conf conf = {0};
     char *rest = fp_strdup(arena, text);
-    for (int number = 1; rest; number++) {
-        char *at = strsep(&rest, "\n");
-        at[strcspn(at, "#")] = '\0';
+    for (int taken = 0; rest;) {
+        struct fp_conf_line line = {path, taken + 1, {0}};
+        char *at = take_line(&rest, has_escapes, &taken);
         at += strspn(at, SPACES);
-        struct fp_conf_line line = {path, number, {0}};
         while (*at)
             fp_strings_add(arena, &line.words, take_word(&at));
         if (line.words.count)
@@ -64,19 +88,56 @@ static const char *relative_to(struct fp_arena *arena, const char *file, const c
     return *path == '/' ? path : fp_path_beside(arena, file, path);
 }
 
-/* In slurm.conf, %c is the cluster's name, and a nested Include starts from the first file too. */
-static const char *included_path(const struct reader *reader, const struct fp_conf_line *line)
+static const char *with_cluster_name(const struct reader *reader, const char *path)
 {
     struct fp_arena *arena = reader->arena;
-    const char *path = line->words.items[1], *sign = strstr(path, "%c");
-    if (!reader->slurm_conf)
-        return relative_to(arena, line->path, path);
+    if (!strstr(path, "%c"))
+        return path;
     struct fp_strings names =
         fp_slurm_setting(arena, &(struct fp_slurm_setup){.conf = reader->conf}, "ClusterName");
-    if (sign && names.count)
-        path = fp_format(arena, "%.*s%s%s", (int)(sign - path), path, names.items[0], sign + 2);
-    const char *from_first = relative_to(arena, reader->slurm_conf, path);
-    return access(from_first, F_OK) == 0 ? from_first : relative_to(arena, line->path, path);
+    char *name = fp_strdup(arena, names.count ? names.items[names.count - 1] : "%c");
+    for (char *at = name; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    struct fp_strings pieces = {0};
+    for (const char *sign; (sign = strstr(path, "%c")); path = sign + strlen("%c"))
+        fp_strings_add(arena, &pieces, fp_strndup(arena, path, (size_t)(sign - path)));
+    fp_strings_add(arena, &pieces, path);
+    return fp_join(arena, &pieces, name);
+}
+
+/* A configless client has its files only in memory, as /proc/PID/fd/N. NULL if none is `name`. */
+static const char *fetched_file(const struct reader *reader, const char *name)
+{
+    struct fp_arena *arena = reader->arena;
+    if (!fp_starts_with(reader->slurm_conf, "/proc/"))
+        return NULL;
+    const char *wanted = fp_format(arena, "/memfd:%s (deleted)", name);
+    struct fp_strings numbers =
+        fp_folder_list(arena, fp_folder_of(arena, reader->slurm_conf), "", "");
+    for (size_t i = 0; i < numbers.count; i++) {
+        char target[PATH_MAX] = "";
+        const char *path = fp_path_beside(arena, reader->slurm_conf, numbers.items[i]);
+        if (readlink(path, target, sizeof target - 1) > 0 && fp_equal(target, wanted))
+            return path;
+    }
+    return NULL;
+}
+
+/* A nested Include starts from slurm.conf's folder, and before 23.02 from its own file's. The Slurm
+ * that fabprep was built for need not be the one that runs, so the other place counts too. */
+static const char *included_in_slurm_conf(const struct reader *reader,
+                                          const struct fp_conf_line *line)
+{
+    const char *name = with_cluster_name(reader, line->words.items[1]);
+    bool is_old = fp_version_matches(FP_SLURM_VERSION, ">0 <23.02");
+    const char *const places[] = {
+        fetched_file(reader, name),
+        relative_to(reader->arena, is_old ? line->path : reader->slurm_conf, name),
+        relative_to(reader->arena, is_old ? reader->slurm_conf : line->path, name)};
+    for (size_t i = 0; i < FP_COUNT(places); i++)
+        if (places[i] && access(places[i], F_OK) == 0)
+            return places[i];
+    return NULL;
 }
 
 static int read_file(struct reader *reader, const char *path);
@@ -84,7 +145,11 @@ static int read_file(struct reader *reader, const char *path);
 // NOLINTNEXTLINE(misc-no-recursion): bounded by FILES_MAX
 static int read_included(struct reader *reader, const struct fp_conf_line *line)
 {
-    const char *pattern = included_path(reader, line);
+    if (reader->slurm_conf) { /* which has no globs */
+        const char *path = included_in_slurm_conf(reader, line);
+        return path ? read_file(reader, path) : 0;
+    }
+    const char *pattern = relative_to(reader->arena, line->path, line->words.items[1]);
     const char *name = fp_base_name(pattern);
     if (fp_equal(name, "*.conf") || fp_equal(name, "*"))
         reader->included_dir = fp_strndup(reader->arena, pattern, (size_t)(name - pattern));
@@ -107,7 +172,7 @@ static int read_file(struct reader *reader, const char *path)
     const char *text = fp_read_file(reader->arena, AT_FDCWD, path, FILE_MAX, NULL, reader->err);
     if (!text)
         return -1;
-    struct fp_conf own = fp_conf_parse(reader->arena, path, text);
+    struct fp_conf own = fp_conf_parse(reader->arena, path, text, reader->slurm_conf != NULL);
     for (size_t i = 0; i < own.count; i++) {
         const struct fp_conf_line *line = &own.lines[i];
         if (line->words.count < 2 || strcasecmp(line->words.items[0], "include") != 0)
@@ -141,14 +206,22 @@ struct fp_strings fp_slurm_setting(struct fp_arena *arena, const struct fp_slurm
 const char *fp_slurm_default_partition(const struct fp_slurm_setup *setup)
 {
     const char *partition = NULL;
+    bool unless_told = false; /* as PartitionName=DEFAULT has it for the lines that follow */
     for (size_t i = 0; i < setup->conf.count; i++) {
         const struct fp_strings *words = &setup->conf.lines[i].words;
         const char *name = value_of(words->items[0], "PartitionName");
-        for (size_t j = 1; name && j < words->count; j++) {
+        if (!name)
+            continue;
+        bool is_default = unless_told;
+        for (size_t j = 1; j < words->count; j++) {
             const char *flag = value_of(words->items[j], "Default");
-            if (fp_is_set(flag) && strchr("yY1tT", *flag))
-                partition = name;
+            if (fp_is_set(flag))
+                is_default = strchr("yY1tTuU", *flag);
         }
+        if (strcasecmp(name, "DEFAULT") == 0)
+            unless_told = is_default;
+        else if (is_default)
+            partition = name;
     }
     return partition;
 }

@@ -17,8 +17,10 @@ struct fp_conf {
     size_t count;
 };
 
-/* Cuts the text of a slurm.conf or a plugstack.conf into lines of words, without comments. */
-struct fp_conf fp_conf_parse(struct fp_arena *arena, const char *path, const char *text);
+/* Cuts the text of a slurm.conf or a plugstack.conf into lines of words, without comments. Only the
+ * first `has_escapes`: there a backslash continues a line, or protects the next character. */
+struct fp_conf fp_conf_parse(struct fp_arena *arena, const char *path, const char *text,
+                             bool has_escapes);
 
 /* A line of plugstack.conf that loads fabprep. */
 struct fp_plugin_line {

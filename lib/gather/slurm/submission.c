@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "facts/task_count.h"
 #include "gather/slurm/farm.h"
+#include "gather/slurm/job.h"
 #include "gather/slurm/mpi_types.h"
 #include "gather/stack/command.h"
 #include "gather/stack/files.h"
@@ -51,13 +52,20 @@ static bool asks_for_container(const struct fp_srun *srun)
     return false;
 }
 
+/* An option's value, or else that of the variables that stand for it. */
+static const char *given(const struct fp_srun_component *component, const char *name,
+                         const struct fp_env *env, const char *stronger, const char *weaker)
+{
+    const struct fp_srun_option *option = fp_srun_component_option(component, name);
+    return option ? option->value : fp_env_get(env, fp_env_get(env, stronger) ? stronger : weaker);
+}
+
 /* The tasks' environment, as far as it bears on which libraries they load. */
 static struct fp_env exported_env(struct fp_arena *arena, const struct fp_env *own,
                                   const struct fp_srun_component *component)
 {
-    const struct fp_srun_option *option = fp_srun_component_option(component, "export");
-    struct fp_strings items =
-        fp_split(arena, option ? option->value : fp_env_get(own, "SLURM_EXPORT_ENV"), ",");
+    struct fp_strings items = fp_split(
+        arena, given(component, "export", own, "SRUN_EXPORT_ENV", "SLURM_EXPORT_ENV"), ",");
     struct fp_env env = fp_env_copy(arena, own);
     bool all = !items.count;
     for (size_t i = 0; i < items.count; i++)
@@ -79,7 +87,7 @@ static struct fp_env exported_env(struct fp_arena *arena, const struct fp_env *o
 static void add_container_options(struct fp_arena *arena, const struct fp_srun_component *component,
                                   struct fp_env *env)
 {
-    fp_env_set(arena, env, FP_VAR_CONTAINER, NULL);
+    fp_env_set(arena, env, FP_VAR_CONTAINER, fp_env_get(env, "SRUN_CONTAINER"));
     for (size_t i = 0; i < component->option_count; i++) {
         const struct fp_srun_option *option = &component->options[i];
         bool denies = fp_starts_with(option->name, "no-container-");
@@ -139,8 +147,8 @@ static struct fp_pmi_client read_component(struct fp_arena *arena, const struct 
         command = multi_prog_command(arena, job->directory, command.items[0]);
     struct fp_env env = exported_env(arena, &job->env, component);
     add_container_options(arena, component, &env);
-    const struct fp_srun_option *chdir = fp_srun_component_option(component, "chdir");
-    const char *folder = chdir ? chdir->value : fp_env_get(&job->env, "SLURM_REMOTE_CWD");
+    const char *folder =
+        given(component, "chdir", &job->env, "SLURM_WORKING_DIR", "SLURM_REMOTE_CWD");
     struct fp_stack_query query = {.command = &command,
                                    .env = &env,
                                    .directory = folder ? fp_path_from(arena, job->directory, folder)
@@ -168,14 +176,16 @@ static bool add_client(struct fp_arena *arena, struct fp_submission *submission,
 
 static void read_available_types(struct fp_arena *arena, struct fp_facts *facts)
 {
-    fp_mpi_types_read(arena, &facts->job.env, &facts->site.mpi_types,
-                      facts->submission.slurm_library_dir, &facts->submission.available);
+    fp_mpi_types_read(arena, &facts->job, &facts->site.mpi_types, &facts->submission.available);
 }
 
 void fp_submission_parse(struct fp_arena *arena, struct fp_facts *facts)
 {
     struct fp_submission *submission = &facts->submission;
-    submission->line = fp_srun_parse(arena, &facts->job.command);
+    submission->line = submission->by == FP_BY_SRUN
+                           ? fp_srun_parse(arena, &facts->job.command)
+                           : fp_allocator_parse(arena, &facts->job.command);
+    fp_job_respell_step(arena, &facts->job);
     if (submission->by == FP_BY_SRUN)
         fp_job_add_options(arena, &facts->job, options_on_line(arena, &submission->line));
 }
@@ -184,7 +194,8 @@ void fp_submission_read(struct fp_arena *arena, struct fp_facts *facts)
 {
     struct fp_submission *submission = &facts->submission;
     const struct fp_srun *srun = &submission->line;
-    submission->in_container = asks_for_container(srun);
+    submission->in_container =
+        asks_for_container(srun) || fp_is_set(fp_env_get(&facts->job.env, "SRUN_CONTAINER"));
     if (facts->options.mpi == FP_MPI_OFF || srun->doubtful ||
         srun->component_count > COMPONENTS_MAX)
         return;
@@ -203,6 +214,7 @@ void fp_submission_read(struct fp_arena *arena, struct fp_facts *facts)
 
 void fp_submission_suppose(struct fp_arena *arena, struct fp_facts *facts)
 {
+    fp_job_respell_step(arena, &facts->job);
     struct fp_stack_query query = fp_job_stack_query(facts);
     if (add_client(arena, &facts->submission,
                    client_of(arena, &facts->stack, query, facts->options.mpi)))
