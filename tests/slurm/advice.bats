@@ -32,7 +32,7 @@ EOF
 }
 
 @test "docker0 under mpirun=off: the advice suits a wrapper that has chosen" {
-    only_on debian12
+    needs_release debian12
     script wrapper 'export OMPI_MCA_btl_tcp_if_include=eth0' 'exec "$@"'
     run advised --mpi openmpi --node-setup "$DOCKER0" <<'EOF'
 noticed batch -N2 --fabprep=mpirun=off --wrap 'mpirun -n 2 --map-by node ./wrapper ./ring'
@@ -58,7 +58,7 @@ EOF
 }
 
 @test "docker0 and such a wrapper: the advice ends the hang" {
-    only_on debian12
+    needs_release debian12
     script wrapper 'eval "$1"'
     run advised --mpi openmpi --node-setup "$DOCKER0" <<'EOF'
 noticed batch -N2 --wrap 'fabprep exec -- mpirun -n 2 --map-by node ./wrapper true'
@@ -70,7 +70,7 @@ EOF
 }
 
 @test "an older libfabric: the advice keeps the other libraries of its folder" {
-    only_on debian12
+    needs_release debian12
     mkdir "$WORK"/{old,new}
     in_release gcc -shared -xc /dev/null -o old/libfabric.so.1.18.0 -Wl,-soname,libfabric.so.1
     in_release gcc -shared -xc /dev/null -o new/libfabric.so.1.28.0 -Wl,-soname,libfabric.so.1

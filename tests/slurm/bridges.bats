@@ -21,7 +21,7 @@ EOF
 }
 
 @test "F18: a docker0 bridge is kept from an old UCX" {
-    only_on debian12
+    needs_release debian12
     # Both nodes share a kernel, so UCX would otherwise join them by shared memory.
     run on_cluster --mpi mpich --env UCX_TLS=tcp,self --node-setup "$DOCKER0" <<'EOF'
 timeout 4 srun -N2 --mpi=pmi2 --fabprep=off ./ring >off.out 2>&1 && exit 1

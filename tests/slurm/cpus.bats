@@ -16,7 +16,7 @@ EOF
 }
 
 @test "F12: on Slurm 22.05 the job's -c is reported, and steps ask for what they did" {
-    only_on debian12
+    needs_slurm_before 23.11
     run on_cluster <<'EOF'
 batch -n1 -c2 --wrap 'srun -n1 --exact ./meet a b & srun -n1 --exact ./meet b a; wait' | grep -v ^srun:
 batch -n1 -c2 --wrap 'unset SLURM_CPUS_PER_TASK; srun -n2 echo two'

@@ -71,7 +71,7 @@ healthy: none"
 }
 
 @test "a missing and a malformed Omni-Path key are told apart" {
-    only_on debian13
+    needs_release debian13
     run on_cluster --mpi openmpi --cards opa:hfi1_0 --env PSM2_DEVICES=self,shm <<'EOF'
 . ./explain.sh
 explain missing srun --fabprep=off ./ring
@@ -82,7 +82,7 @@ EOF
 }
 
 @test "an overflowing PMI line is diagnosed, and only eth0 of many veths is a way out" {
-    only_on debian13
+    needs_release debian13
     # shellcheck disable=SC2016 # the node's shell expands it
     run on_cluster --mpi mpich --node-setup 'for i in $(seq 13); do
         ip link add a$i type veth peer name b$i
@@ -99,7 +99,7 @@ EOF
 }
 
 @test "a container bridge in use is diagnosed" {
-    only_on debian12
+    needs_release debian12
     run on_cluster --mpi openmpi --node-setup "$DOCKER0" <<'EOF'
 . ./explain.sh
 explain_hang bridge srun -N2 --mpi=pmix --fabprep=off ./ring

@@ -4,7 +4,7 @@ load ../support/slurm
 load transport
 
 @test "Omni-Path: a singleton, and mpirun in sbatch, get the key that Open MPI 5 needs" {
-    only_on debian13
+    needs_release debian13
     run on_cluster --mpi openmpi --cards opa:hfi1_0 --env PSM2_DEVICES=self,shm <<'EOF'
 for command in ./ring 'mpirun -n 2 ./ring'; do
     batch -n2 -N1 --fabprep=off --wrap "$command" >off.out && exit 1
@@ -30,7 +30,7 @@ EOF
 }
 
 @test "26 veths overflow the PMI line of MPICH 4.2, and a short device list cures it" {
-    only_on debian13
+    needs_release debian13
     run on_cluster --mpi mpich --node-setup 'for i in $(seq 26); do
         ip link add veth$i type veth peer name peer$i; ip addr add 10.9${NODE#n}.$i.1/24 dev veth$i
         ip link set veth$i up; ip link set peer$i up; done' <<'EOF'
@@ -90,7 +90,7 @@ EOF
 }
 
 @test "MPICH's own PMI-2 client is taken back" {
-    only_on debian13
+    needs_release debian13
     run on_cluster --mpi mpich --env MPIR_CVAR_PMI_VERSION=2 <<'EOF'
 timeout 5 srun -N2 --mpi=pmi2 --fabprep=off ./ring >off.out 2>&1 && exit 1
 scancel --me
@@ -102,7 +102,7 @@ EOF
 }
 
 @test "EFA: 192 ranks on libfabric 1.17 get a larger table, and not on Ethernet" {
-    only_on debian12
+    needs_release debian12
     local ring
     ring=$(mpi_program openmpi)
     run in_release "$FABPREP" plan --json --sysroot "$(make_sysroot efa:efa_0)" --ranks 192 -- "$ring"
@@ -154,7 +154,7 @@ EOF
 }
 
 @test "an older libfabric in front of the MPI's own is named" {
-    only_on debian13
+    needs_release debian13
     needs_conda
     run on_cluster --mpi openmpi --env "OLDER=$(provide libfabric-1.22)/lib/libfabric.so.1" <<'EOF'
 mkdir older && ln -s "$OLDER" older/

@@ -206,7 +206,7 @@ SCRIPT
 SPANK_PLUGIN(enter, 1)
 int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv) { return chroot("$WORK/image") || chdir("/"); }
 SOURCE
-    in_release gcc -shared -fPIC -o enter.so enter.c
+    in_release gcc -I"${FP_SLURM_PREFIX:-/usr}/include" -shared -fPIC -o enter.so enter.c
     mkdir -p image/{usr,dev} && mkdir -m 1777 image/tmp && ln -s usr/lib usr/lib64 usr/bin image/ && cp key image/
     run on_cluster --node-setup "mount --bind /usr $WORK/image/usr; mount --rbind /dev $WORK/image/dev" \
         --plugstack "required $WORK/enter.so"$'\n'"optional $FP_PLUGIN" <<<'. ./library; outcome --fabprep=strict --chdir=/ /key; cat err'

@@ -88,7 +88,7 @@ SCRIPT
 }
 
 @test "on a card, a script's key does not hide the one that Open MPI 4 makes for each launch" {
-    only_on debian12
+    needs_release debian12
     run on_cluster --mpi openmpi --cards opa:hfi1_0 <<'SCRIPT'
 cat >job <<'JOB'
 #!/bin/bash

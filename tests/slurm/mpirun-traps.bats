@@ -152,7 +152,8 @@ EOF
 
 @test "a lone process that spawns shares its key with its child" {
     cp "$(mpi_program openmpi "$FP_SOURCE/tests/programs/spawn.c")" spawn
-    run on_cluster --mpi openmpi <<<'batch -N1 -n2 --wrap ./spawn'
+    # Slurm 26.05 gives a batch script a SLURM_STEP_ID, for which Open MPI 4 takes it for a task of srun.
+    run on_cluster --mpi openmpi <<<'batch -N1 -n2 --wrap "env -u SLURM_STEP_ID ./spawn"'
     assert_output 'child on n1 has the same key'
 }
 

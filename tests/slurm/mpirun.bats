@@ -90,7 +90,7 @@ EOF
 }
 
 @test "docker0 stops MPICH on UCX over TCP under off, and not with fabprep" {
-    only_on debian12
+    needs_release debian12
     # Both nodes share a kernel, so UCX would otherwise join them by shared memory.
     run on_cluster --mpi mpich --env UCX_TLS=tcp,self --node-setup "$DOCKER0" <<'EOF'
 batch -N2 --fabprep=off --wrap 'timeout 4 mpirun stdbuf -oL ./ring' >off.out && exit 1

@@ -109,7 +109,7 @@ SCRIPT
 }
 
 @test "the job's -c never stops a step of another shape, also when fabprep is off or broken" {
-    only_on debian12
+    needs_slurm_before 23.11 # from then on, Slurm itself hands it to every step
     run on_cluster <<'SCRIPT'
 cat >job <<'JOB'
 #!/bin/bash -e

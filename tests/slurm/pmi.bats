@@ -144,7 +144,11 @@ EOF
 # https://github.com/clusterinthecloud/ansible/issues/24
 @test "a Slurm that shares no PMI with the program is named, and no type that cannot load is chosen" {
     run_script --mpi openmpi --root --scratch <<'EOF'
-plugin=$(echo /usr/lib/*/slurm-wlm/mpi_pmix.so)
+folder=$(scontrol show config | sed -n 's/^PluginDir *= //p')
+cp -a "$folder" /tmp/plugins # since a Slurm's own prefix is no part of the scratch copy
+sed '$a PluginDir=/tmp/plugins' "$SLURM_CONF" >/tmp/slurm.conf
+export SLURM_CONF=/tmp/slurm.conf
+plugin=/tmp/plugins/mpi_pmix.so
 library=$(strings "$plugin" | grep '^/.*/pmix2/lib$')/$(strings "$plugin" | grep '^libpmix\.so')
 rm "$library"
 as_user srun -N2 --mpi=pmix true >forced 2>&1 && exit 1
@@ -176,6 +180,7 @@ EOF
 @test "CPU binding outside of job step allocation: a job submitted from a step drops its masks" {
     cat >submit <<'EOF'
 #!/bin/bash
+unset SLURM_TRES_PER_TASK # which stops the job's srun earlier on Slurm 26.05
 sbatch -Q -w n2 -n1 -o "$1" "${@:2}" --wrap 'srun true; echo "status $?"'
 EOF
     chmod 755 submit
@@ -258,4 +263,13 @@ EOF
     rm ring
     run in_release env PATH=/nowhere "$FABPREP" plan --json --replay facts.json
     assert_json .mpi_type pmi2
+}
+
+@test "the type that Slurm leaves in salloc's interactive shell is not the user's wish" {
+    printf '%s\n' '#!/bin/sh' 'srun ./ring' 'fabprep plan --json -- ./ring | jq -r .mpi_type' >shell
+    chmod 755 shell
+    run on_cluster --mpi mpich --slurm-conf LaunchParameters=use_interactive_step \
+        --slurm-conf "InteractiveStepOptions=\"--interactive --preserve-env $WORK/shell\"" <<<'salloc -Q -N2'
+    assert_success
+    assert_output $'ring n=2\npmi2'
 }

@@ -46,7 +46,7 @@ EOF
 }
 
 @test "without the plugin, the Omni-Path fault is gone under mpirun" {
-    only_on debian13
+    needs_release debian13
     configure
     run on_toolkit --no-plugin --mpi openmpi --cards opa:hfi1_0 --env PSM2_DEVICES=self,shm <<'EOF'
 FABPREP_OPTIONS=off batch -N1 -n2 --wrap 'mpirun ./ring' | grep -a -m1 -o 'Error obtaining unique transport key' || true
@@ -60,7 +60,8 @@ EOF
     configure
     for mpi in openmpi mpich; do
         run on_toolkit --no-plugin --mpi "$mpi" <<'EOF'
-batch -N2 -n4 --wrap 'printenv FI_OPX_UUID; mpirun -n 4 printenv FI_OPX_UUID' | uniq -c | awk '{ print $1 }'
+# Only bash shows the TaskProlog that MPICH 4.0 has started a step.
+batch -N2 -n4 --wrap 'printenv FI_OPX_UUID; bash -c "mpirun -n 4 printenv FI_OPX_UUID"' | uniq -c | awk '{ print $1 }'
 batch -N2 -n2 --wrap 'printenv FI_OPX_UUID; srun --ntasks-per-node=1 --cpu-bind=none printenv FI_OPX_UUID' | uniq -c | awk '{ print $1 }'
 rm batch-*.out
 EOF
@@ -197,7 +198,8 @@ EOF
     configure
     run on_toolkit --no-plugin <<'SCRIPT'
 for options in off on; do
-    FABPREP_OPTIONS=$options srun -w n1 -n1 -c2 --cpu-bind=mask_cpu:2 \
+    # On Slurm 26.05, that variable stops the job's srun earlier.
+    FABPREP_OPTIONS=$options srun -w n1 -n1 -c2 --cpu-bind=mask_cpu:2 env -u SLURM_TRES_PER_TASK \
         sbatch -Q -w n2 -n1 -o "$options" --wrap 'srun true; echo "status $?"'
     until grep -qs status "$options"; do sleep .1; done
 done
@@ -205,4 +207,11 @@ SCRIPT
     assert_success
     assert_match "$(cat off)" 'CPU binding outside of job step allocation'
     assert_equal "$(cat on)" 'status 0'
+}
+
+@test "the TaskProlog knows salloc's interactive shell from a batch script" {
+    configure
+    run on_toolkit --no-plugin --slurm-conf LaunchParameters=use_interactive_step \
+        --slurm-conf 'InteractiveStepOptions="--interactive --preserve-env /bin/true"' <<<'salloc -Q -N1; logged .step'
+    assert_output interactive
 }

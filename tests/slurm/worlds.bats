@@ -91,7 +91,7 @@ EOF
 }
 
 @test "a lone task of Open MPI 4 gets the type without which it cannot start" {
-    only_on debian12
+    needs_release debian12
     run on_cluster --mpi openmpi <<'EOF'
 srun -n1 --fabprep=off ./ring >off 2>&1 && exit 1
 srun -n1 ./ring
