@@ -23,7 +23,7 @@ EOF
 }
 
 @test "libfabric takes its provider from libfabric.conf and not from the site, in every front end" {
-    only_on debian13
+    needs_release debian13
     cat >"$WORK/provider.c" <<'EOF'
 #include <stdio.h>
 int fi_getinfo(unsigned, const char *, const char *, unsigned long, void *, void **);

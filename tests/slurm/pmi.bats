@@ -149,8 +149,10 @@ cp -a "$folder" /tmp/plugins # since a Slurm's own prefix is no part of the scra
 sed '$a PluginDir=/tmp/plugins' "$SLURM_CONF" >/tmp/slurm.conf
 export SLURM_CONF=/tmp/slurm.conf
 plugin=/tmp/plugins/mpi_pmix.so
-library=$(strings "$plugin" | grep '^/.*/pmix2/lib$')/$(strings "$plugin" | grep '^libpmix\.so')
-rm "$library"
+name=$(strings "$plugin" | grep '^libpmix\.so')
+rm /usr/lib/*/pmix2/lib/"$name"
+# Debian's plugin opens that one alone. Slurm's own build leaves the search to the loader.
+[ -z "$FP_SLURM_PREFIX" ] || rm /usr/lib/*/"$name"
 as_user srun -N2 --mpi=pmix true >forced 2>&1 && exit 1
 as_user srun -N2 ./ring >unloadable 2>&1 || true
 rm "${plugin%.so}"*
@@ -158,7 +160,8 @@ as_user srun -N2 ./ring >absent 2>&1 || true
 EOF
     assert_success
     run cat unloadable
-    assert_count 1 '^fabprep: .*only PMIx.*pmi2.*mpirun.*install /usr/lib/.*/libpmix\.so'
+    [ -n "$FP_SLURM_PREFIX" ] || local folder='/usr/lib/.*/'
+    assert_count 1 "^fabprep: .*only PMIx.*pmi2.*mpirun.*install ${folder:-}libpmix\.so"
     refute_line_matches '[Ii]nvalid MPI type|can not load PMIx'
     run cat absent
     assert_count 1 '^fabprep: .*only PMIx.*pmi2.*mpirun.*build Slurm with PMIx'
