@@ -163,9 +163,12 @@ bool fp_line_next(struct fp_line_reader *reader, struct fp_line_item *item)
     const char *word = reader->count ? reader->words[0] : "";
     if (reader->letters) {
         read_letter(reader, item);
-    } else if (word[0] != '-' || !word[1]) {
-        read_command(reader, item);
-    } else if (fp_equal(take(reader), "--")) {
+        return true;
+    }
+    bool has_dash = word[0] == '-' && word[1];
+    if (has_dash)
+        take(reader);
+    if (!has_dash || fp_equal(word, "--")) {
         read_command(reader, item);
     } else if (word[1] == '-') {
         read_long_option(reader, word + 2, item);

@@ -80,7 +80,7 @@ until grep -s ^fabprep: out; do sleep .1; done
 scancel --me
 echo cured; salloc -Q -N2 ./inner
 EOF
-    assert_equal "$(sed 's/^fabprep: mpirun runs inside a step.*/notice/' <<<"$output" | xargs)" \
+    assert_equal "$(sed -E 's/^fabprep: mpirun runs inside a step.*/notice/' <<<"$output" | xargs)" \
         'one-node notice ring n=2 two-nodes notice cured ring n=2'
 }
 
