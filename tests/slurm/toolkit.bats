@@ -194,6 +194,24 @@ EOF
     assert_count 5 '^ran$'
 }
 
+@test "a job submitted from a step or a job with -c is not stopped by that -c, in either front end" {
+    needs_slurm_from 26.05
+    configure
+    for front_end in on_site 'on_toolkit --no-plugin'; do
+        run $front_end <<'SCRIPT'
+echo -e '#!/bin/sh\nsrun --cpu-bind=none true; echo "status $?"' >job
+rm -f off step batch
+FABPREP_OPTIONS=off srun -n1 -c2 sbatch -Q -o off job
+srun -n1 -c2 sbatch -Q -o step job
+sbatch -Q -o /dev/null -c2 --wrap 'sbatch -Q -o batch job'
+for file in off step batch; do until grep -qs status $file; do sleep .1; done; done
+SCRIPT
+        assert_success
+        assert_match "$(cat off)" 'cpus-per-task set by two different environment variables'
+        assert_equal "$(cat step batch)" $'status 0\nstatus 0'
+    done
+}
+
 @test "without the plugin, a job submitted from a step drops that step's CPU masks" {
     configure
     run on_toolkit --no-plugin <<'SCRIPT'
