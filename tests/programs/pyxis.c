@@ -10,6 +10,13 @@ static int accept_option(int id, const char *value, int remote)
     return 0;
 }
 
+/* Slurm refuses a plugin without a hook. */
+int slurm_spank_init(spank_t spank, int argc, char **argv)
+{
+    (void)spank, (void)argc, (void)argv;
+    return 0;
+}
+
 struct spank_option spank_options[] = {
     {"container-image", "IMAGE", "", 1, 0, accept_option},
     {"container-mounts", "MOUNTS", "", 1, 0, accept_option},

@@ -36,6 +36,7 @@ EOF
 }
 
 @test "with the manual's line, NHC itself drains with the reason, and resumes only a mended node" {
+    [ -n "${FP_NHC:-}" ] || full_only
     [ -x "${FP_NHC:-}/nhc" ] || skip "NHC is in no package: set FP_NHC to the folder of its source"
     cp -r "$FP_NHC" nhc
     chmod +x nhc/helpers/*

@@ -74,14 +74,15 @@ EOF
     assert_equal "$(uniq -c <<<"$output" | xargs)" '7 ring n=2'
 }
 
-@test "scripts and steps that are only partly MPI get no type, unless mpi=path asks" {
+@test "a farm's script and a step that is only partly MPI get no type, and mpi=path guesses for what does not show" {
     only_on debian12
     printf '#!/bin/sh\n./ring && ./ring\n' >farm
-    printf '#!/bin/sh\nexec ./ring\n' >wrapper
+    printf '#!/usr/bin/perl\nexec "./ring";\n' >wrapper
     printf '0 ./ring\n1 true\n' >list
     chmod 755 farm wrapper
     run_script --mpi mpich <<'EOF'
-srun -N2 ./farm
+srun -N2 ./farm 2>notice
+grep -q "^fabprep: The tasks are not joined" notice
 srun -N2 --multi-prog list
 srun -N2 --fabprep=mpi=off ./ring
 srun -N2 --fabprep mpi=path ./wrapper
