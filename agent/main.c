@@ -74,22 +74,6 @@ static const char *prepare(const struct rank *rank, const struct fp_plugstack *l
     return fp_reply_find(reply, -1, FP_REPLY_AGENT);
 }
 
-/* As Open MPI does, it cuts `agent` at spaces. */
-static char **behind_agent(const char *agent, char **command)
-{
-    size_t count = 0, used = 0;
-    while (command[count])
-        count++;
-    char *rest = strdup(agent), **words = calloc(strlen(agent) + count + 1, sizeof *words);
-    if (!rest || !words)
-        abort();
-    for (char *word; (word = strsep(&rest, " "));)
-        if (*word)
-            words[used++] = word;
-    memcpy(words + used, command, count * sizeof *words);
-    return words;
-}
-
 static int run(const struct rank *rank, char **command)
 {
     char path[PATH_MAX];
@@ -103,6 +87,25 @@ static int run(const struct rank *rank, char **command)
                   lacks_interpreter ? "it has a bad interpreter on its first line"
                                     : strerror(failure));
     return failure == ENOENT ? NOT_FOUND : CANNOT_RUN;
+}
+
+/* As Open MPI does, it cuts `agent` at spaces. */
+static int run_behind(const struct rank *rank, const char *agent)
+{
+    size_t count = 0, used = 0;
+    while (rank->command[count])
+        count++;
+    char *text = strdup(agent), **words = calloc(strlen(agent) + count + 1, sizeof *words);
+    if (!text || !words)
+        abort();
+    for (char *word, *rest = text; (word = strsep(&rest, " "));)
+        if (*word)
+            words[used++] = word;
+    memcpy(words + used, rank->command, count * sizeof *words);
+    int status = run(rank, words[0] ? words : rank->command);
+    free(words);
+    free(text);
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -126,5 +129,5 @@ int main(int argc, char **argv)
         unsetenv(FP_VAR_AGENT);
     }
     unsetenv(FP_VAR_LAUNCHER);
-    return run(&rank, own_agent ? behind_agent(own_agent, rank.command) : rank.command);
+    return own_agent ? run_behind(&rank, own_agent) : run(&rank, rank.command);
 }

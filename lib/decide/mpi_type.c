@@ -110,7 +110,9 @@ static struct fp_mpi_choice choose(struct fp_arena *arena, const struct fp_facts
     if (closes_descriptors(submission))
         spoken &= ~(unsigned)FP_PMI_PMI2;
     if (!spoken)
-        return hindered(submission->lone_task || submission->farm ? FP_NO_OBSTACLE : FP_OBSTACLE_DESCRIPTOR, "conda run would close the connection to pmi2");
+        return hindered(submission->lone_task || submission->farm ? FP_NO_OBSTACLE
+                                                                  : FP_OBSTACLE_DESCRIPTOR,
+                        "conda run would close the connection to pmi2");
     if (fp_pmi_of_type(current) & spoken)
         return no_type(fp_format(arena, "%.40s, which srun has already, suits", current));
     const char *type = fp_pmi_choose(spoken & able_to_join(facts), available);

@@ -13,7 +13,8 @@
         give(reading, reading->view->member);                                                      \
     }
 
-static const char *const obstacles[] = {"own-type", "components", "farm", "none-offered", "descriptor", NULL};
+static const char *const obstacles[] = {"own-type",     "components", "farm",
+                                        "none-offered", "descriptor", NULL};
 static const char *const switches[] = {"option", "kill-switch", NULL};
 
 static void give_all(struct fp_reading *reading, struct fp_strings list)

@@ -73,7 +73,8 @@ def measure(setups: list[Setup], ranks: int, rounds: int) -> dict[Setup, Times]:
     for _ in range(rounds):
         for setup in order.sample(setups, len(setups)):
             samples[setup].append(launch(setup, ranks))
-    return {setup: Times(*map(statistics.median, zip(*times))) for setup, times in samples.items()}
+    return {setup: Times(statistics.median(t.on_node for t in times), statistics.median(t.from_srun for t in times))
+            for setup, times in samples.items()}
 
 
 def ratio(added: float, other: float | None, target: float) -> str:
