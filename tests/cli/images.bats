@@ -36,6 +36,12 @@ pack() {
     assert_match "$(jq -r .libmpi.path <<<"$output")" 'libmpi.so.12.5.0$'
 }
 
+@test "tasks that each mount a folder of their own are a farm" {
+    make_root
+    assert_seen mpich sh -c 'apptainer exec -B case:/data root app /data/in'
+    assert_seen farm sh -c 'apptainer exec -B "case$SLURM_PROCID:/data" root app /data/in'
+}
+
 @test "pyxis and Enroot read a squashfs file of any compression" {
     make_root
     cp /bin/true tools/enroot

@@ -50,6 +50,36 @@ cat <<END >input
 ./app is no command here
 END
 ./app <input
+
+rank=$((SLURM_LOCALID % 2))
+case $rank in
+    [0]) bind="numactl --physcpubind=0-7 -m 0" ;;
+    [1]) bind="numactl --physcpubind=8-15 -m 1" ;;
+esac
+export lrank=$rank GLOO_SOCKET_IFNAME=hsn$rank
+exec -- $bind "$@"
+
+if [ "$SLURM_LOCALID" = 0 ]; then nvidia-cuda-mps-control -d; fi
+[ -n "$SLURM_PROCID" ] || exit 1
+time -p "$@"
+
+mapfile -t cards < <(ls /sys/class/infiniband)
+declare -A gpus
+gpus[0]=4
+line=("$(command -v "$1")"
+    --steps 3)
+line+=("${@:2}")
+UCX_NET_DEVICES=${cards[$SLURM_LOCALID]}:1 "${line[@]}" > >(tee "log.$SLURM_PROCID")
+
+set -- -v --gpus 4 -- "$@"
+while [ $# -gt 0 ]; do
+    case $1 in
+        --gpus) count=$2; shift 2; continue ;;
+        --) shift; break ;;
+    esac
+    shift
+done
+exec "$@"
 EOF
     assert_seen mpich bash -c 'ulimit -c 0; exec ./app'
     assert_seen mpich sh -ec 'cd "$PWD" && "$0" "$@"' ./app in
@@ -86,6 +116,63 @@ if [ "$SLURM_PROCID" = 0 ]; then ./app a; else ./app b; fi
 
 perl prepare.pl
 exec "$@"
+
+[ -f "case$SLURM_PROCID" ] || { echo "no case" >&2; exit 1; }
+exec "$@"
+
+case $SLURM_PROCID in 0 | 1) ;; *) exit 1 ;; esac
+exec "$@"
+
+./app; ls -d case* | xargs -n 1 ./app
+
+./app; find . -name 'case*' -exec ./app {} +
+
+./app; eval "$(cat more)"
+
+./app > >(./app)
+EOF
+}
+
+@test "a farm is seen however its script hands out the cases" {
+    mpich_program
+    each farm <<'EOF'
+printf -v number %03d "$SLURM_PROCID"
+./app "case$number"
+
+number=1; let "number += SLURM_PROCID"
+./app "$number"
+
+number=1; ((number = SLURM_PROCID * 2))
+./app "$number"
+
+./app case$[SLURM_PROCID + 1]
+
+read -r <"list.$SLURM_PROCID"
+./app "$REPLY"
+
+words=(-i in); words+=(--seed "$SLURM_PROCID")
+./app "${words[@]}"
+
+cases=(a b)
+./app "${cases[$SLURM_LOCALID]}"
+
+case $SLURM_LOCALID in 0) HEAT=300 ./app ;; 1) HEAT=400 ./app ;; esac
+
+if [ "$SLURM_PROCID" = 0 ]; then ./app <a; else ./app <b; fi
+
+top=$PWD
+if [ "$SLURM_PROCID" = 0 ]; then cd a; "$top/app"; else cd b; "$top/app"; fi
+
+if [ "$SLURM_PROCID" = 0 ]; then line="./app -i a"; else line="./app -i b"; fi
+$line
+
+exec 3<"in.$SLURM_PROCID"
+./app <&3
+
+cp "in.$SLURM_NODEID" /tmp/in
+./app /tmp/in
+
+LOCAL_INPUT=in.$SLURM_PROCID ./app
 EOF
 }
 

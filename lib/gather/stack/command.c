@@ -82,8 +82,10 @@ bool fp_only_tunes(const char *variable)
 
 bool fp_names_device_or_rank(const char *variable)
 {
-    static const char names[] = "@(*@(GPU|DEVICE|NUMA|CPU|HCA|CACHE|CUDA_MPS)*|?(*_)NIC?(S|_*)|*"
-                                "LOCAL*|?(*_)RANK|TMP?(DIR))";
+    static const char names[] =
+        "@(*@(GPU|DEVICE|NUMA|CPU|HCA|CACHE|CUDA_MPS|AFFINITY|IFNAME)*|?(*_)@(NIC|CORE)?(S|_*)|"
+        "*LOCAL?(_)@(RANK|ID|SIZE)*|?(*_)?([LG])RANK|@(HSA|NVSHMEM|MASTER)_*|HOST?(NAME)|TMP?(DIR)"
+        ")";
     return fnmatch(names, variable, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 

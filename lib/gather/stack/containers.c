@@ -179,6 +179,9 @@ static enum fp_sight read_within(struct container *container, const struct fp_st
         return FP_UNSEEN;
     if (inner.mpi != FP_MPI_UNKNOWN) {
         fp_strings_add_once(reader.arena, &inner.traits, "container");
+        if (!inner.doubt && fp_may_differ(fp_join(reader.arena, &container->binds, ",")))
+            inner.doubt = fp_format(reader.arena, "each task of %s may get its own mounts",
+                                    container->image_name);
         inner.missing = (struct fp_strings){0}; /* the runtime may bring them, as it does a GPU's */
     }
     fp_adopt_stack(reader.arena, stack, &inner, container->image_name);

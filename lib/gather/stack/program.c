@@ -130,6 +130,15 @@ void fp_doubt_if_tasks_differ(struct fp_arena *arena, const struct fp_command *c
                                  fp_base_name(stack->program), what);
 }
 
+/* Such a program may start an MPI program, of which its own libraries show nothing. */
+static bool starts_others(const struct fp_command *command)
+{
+    return fp_word_in(fp_base_name(command->words.items[0]),
+                      "srun sbatch salloc ssh sudo xargs flock watch script gdb make gmake ninja "
+                      "cmake ctest") ||
+           fp_strings_has(&command->words, "-exec");
+}
+
 static enum fp_sight read_binary(const struct fp_reader *reader, const struct fp_command *command,
                                  struct fp_file *file, struct fp_stack *stack)
 {
@@ -141,7 +150,9 @@ static enum fp_sight read_binary(const struct fp_reader *reader, const struct fp
         fp_equal(command->words.items[1], "where"))
         fp_strings_add(reader->arena, &stack->traits, "where");
     fp_doubt_if_tasks_differ(reader->arena, command, stack);
-    return stack->missing.count && stack->mpi == FP_MPI_UNKNOWN ? FP_UNSEEN : FP_SEEN;
+    return stack->mpi == FP_MPI_UNKNOWN && (stack->missing.count || starts_others(command))
+               ? FP_UNSEEN
+               : FP_SEEN;
 }
 
 enum fp_sight fp_read_program(const struct fp_reader *reader, const struct fp_command *command,
@@ -158,7 +169,9 @@ enum fp_sight fp_read_program(const struct fp_reader *reader, const struct fp_co
     stack->kind = path ? FP_PROGRAM_OPAQUE : FP_PROGRAM_MISSING;
     if (!path)
         return FP_UNSEEN;
-    if (fp_is_interpreter(name))
+    /* A site's `python` may be a script that starts the real one. */
+    if (fp_is_interpreter(name) &&
+        !(looks_in && fp_is_python(name) && !fp_file_open(reader->files, path)->elf))
         return looks_in ? read_interpreter(reader, command, path, stack) : FP_UNSEEN;
     if (looks_in && fp_runs_in_environment(command))
         return read_started(reader, fp_environment_command(reader->files, command, path, stack),

@@ -14,19 +14,23 @@
 
 #define SCRIPT_MAX 65536
 #define STEPS_MAX 8192
-#define CALLS_MAX 16 /* functions, sourced files and substitutions within each other */
+#define ROUNDS_MAX 64 /* of a loop whose test is known */
+#define CALLS_MAX 16  /* functions, sourced files and substitutions within each other */
 
 struct shell {
     const struct fp_reader *reader;
     const char *name; /* for the evidence */
     struct fp_stack *outer, found;
-    const char *first_call; /* of the MPI program: its path and words */
+    const char *first_call; /* of the MPI program, as work_of has it */
     const char *doubt;      /* the first reason */
     const char *unseen;     /* a command that may be a second MPI program */
     struct fp_table functions;
-    struct fp_shell_state *ended, *returned; /* where `exit` and `return` lead */
-    const char *output;                      /* of the last command */
+    struct fp_shell_state *ended, *returned;   /* where `exit` and `return` lead */
+    struct fp_shell_state *broken, *continued; /* the same for a loop, if its rounds are known */
+    const char *input;  /* of the commands being followed, as it is written */
+    const char *output; /* of the last command */
     int steps, calls, loops, own_inputs;
+    int rank_tests, rank_branches; /* commands so far that got the rank; open branches on those */
     bool gave_up;
 };
 
@@ -120,12 +124,27 @@ static bool search_paths_are_known(const struct fp_shell_state *state)
     return !state->unsettled;
 }
 
+/* All that tells the program what to work on, as one text. */
+static const char *work_of(const struct shell *shell, const struct fp_command *command,
+                           const struct fp_stack *stack)
+{
+    struct fp_arena *arena = shell->reader->arena;
+    const char *work = fp_format(arena, "%s %s %s <%s", command->directory, stack->program,
+                                 fp_join(arena, &command->words, " "), shell->input);
+    unsigned variables = 0;
+    for (size_t i = 0; i < stack->launcher_settings.count; i++) {
+        const struct fp_variable *setting = &stack->launcher_settings.items[i];
+        if (!fp_only_tunes(setting->name) && !fp_names_device_or_rank(setting->name))
+            variables += fp_name_hash(fp_format(arena, "%s=%s", setting->name, setting->value));
+    }
+    return fp_format(arena, "%s %x", work, variables);
+}
+
 static void note_run(struct shell *shell, struct fp_shell_state *state,
                      const struct fp_command *command, struct fp_stack *stack)
 {
     struct fp_arena *arena = state->arena;
-    const char *line =
-        fp_format(arena, "%s %s", stack->program, fp_join(arena, &command->words, " "));
+    const char *line = work_of(shell, command, stack);
     keep_known_settings(arena, stack);
     if (!search_paths_are_known(state)) {
         stack->libmpi.version = stack->libfabric.version = stack->libucx.version = NULL;
@@ -140,7 +159,7 @@ static void note_run(struct shell *shell, struct fp_shell_state *state,
         shell->found = *stack;
     } else {
         if (!fp_equal(line, shell->first_call))
-            doubt(shell, "may give the tasks different programs or arguments");
+            doubt(shell, "may give the tasks different programs, arguments or input");
         fp_merge_branches(arena, &shell->found, stack);
     }
     state->least_runs++;
@@ -164,8 +183,7 @@ static void run_program(struct shell *shell, struct fp_shell_state *state, struc
     }
     stack.mpi = FP_MPI_UNKNOWN;
     fp_adopt_stack(state->arena, shell->outer, &stack, NULL);
-    if (sight == FP_UNSEEN || is_guess ||
-        fp_word_in(fp_base_name(words.items[0]), "srun sbatch salloc"))
+    if (sight == FP_UNSEEN || is_guess)
         shell->unseen = fp_is_known(words.items[0]) ? fp_base_name(words.items[0]) : "a command";
 }
 
@@ -193,6 +211,8 @@ static enum fp_outcome source(struct shell *shell, struct fp_shell_state *state,
     const struct fp_shell_node *list =
         ++*shell->reader->commands > FP_COMMANDS_MAX ? NULL : parse_file(shell, path);
     state->unsettled |= !list;
+    if (!list && state->most_runs)
+        shell->unseen = "a sourced file";
     state->source = path;
     if (list)
         call(shell, state, list);
@@ -208,6 +228,8 @@ static enum fp_outcome evaluate(struct shell *shell, struct fp_shell_state *stat
     const struct fp_shell_node *list =
         fp_is_known(fp_strndup(state->arena, text, 1)) ? parse(shell, text) : NULL;
     state->unsettled |= !list;
+    if (!list && state->most_runs)
+        shell->unseen = "eval";
     shell->gave_up |= ++shell->calls > CALLS_MAX;
     enum fp_outcome outcome = list ? follow(shell, state, list) : FP_EITHER;
     shell->calls--;
@@ -225,16 +247,46 @@ static enum fp_outcome call_function(struct shell *shell, struct fp_shell_state 
     return outcome;
 }
 
-/* A task that fails on purpose before its program was not going to solve a case either. */
+/* A check that fails before the program means a job that was not going to work, unless it goes by
+ * the task's rank. */
 static void end(struct shell *shell, struct fp_shell_state *state, const struct fp_strings *words)
 {
     long long status;
     if (fp_equal(words->items[0], "return") && shell->returned)
         leave_to(state, shell->returned);
-    else if (words->count > 1 && fp_parse_number(words->items[1], 1, 255, &status))
+    else if (!shell->rank_branches && words->count > 1 &&
+             fp_parse_number(words->items[1], 1, 255, &status))
         state->live = false;
     else
         leave_to(state, shell->ended);
+}
+
+/* Returns the command behind exec, command or time. `command -v` runs none. */
+static struct fp_strings behind_keyword(struct fp_strings words)
+{
+    if (!fp_word_in(words.items[0], "exec command time"))
+        return (struct fp_strings){0};
+    words = fp_words_from(&words, 1);
+    while (words.count && fp_word_in(words.items[0], "-- -p -l -a"))
+        words = fp_words_from(&words, fp_equal(words.items[0], "-a") ? 2 : 1);
+    return words.count && words.items[0][0] == '-' ? (struct fp_strings){0} : words;
+}
+
+/* Returns whether the command may succeed for one rank and fail for another. */
+static bool note_use_of_rank(struct shell *shell, const struct fp_shell_state *state,
+                             const struct fp_strings *words)
+{
+    const char *name = words->items[0];
+    if (!fp_word_in(name, "test [ [[ cp ln cd pushd") && !fp_starts_with(name, "(("))
+        return false;
+    const char *text =
+        *name == '(' ? fp_shell_unknown_from(state, name) : fp_join(state->arena, words, " ");
+    if (!strstr(text, FP_RANK) || strstr(text, " -z ") || strstr(text, " -n "))
+        return false;
+    if (fp_word_in(name, "cp ln") && !state->most_runs)
+        doubt(shell, "may give the tasks different input");
+    shell->rank_tests++;
+    return true;
 }
 
 static enum fp_outcome run_words(struct shell *shell, struct fp_shell_state *state,
@@ -242,17 +294,20 @@ static enum fp_outcome run_words(struct shell *shell, struct fp_shell_state *sta
 {
     const char *name = words.items[0];
     const struct fp_shell_node *function = fp_table_get(&shell->functions, name);
-    struct fp_strings rest = fp_words_from(&words, 1);
+    struct fp_strings rest = fp_words_from(&words, 1), started = behind_keyword(words);
     if (function)
         return call_function(shell, state, words, function);
     if (fp_word_in(name, "exit return")) {
         end(shell, state, &words);
+    } else if (fp_word_in(name, "break continue") && shell->broken) {
+        shell->gave_up |= rest.count > 0;
+        leave_to(state, *name == 'b' ? shell->broken : shell->continued);
     } else if (fp_word_in(name, ". source")) {
         return source(shell, state, &words);
     } else if (fp_equal(name, "eval")) {
         return evaluate(shell, state, &words);
-    } else if (fp_word_in(name, "exec command time") && rest.count && rest.items[0][0] != '-') {
-        run_program(shell, state, rest);
+    } else if (started.count) {
+        run_program(shell, state, started);
         if (fp_equal(name, "exec"))
             leave_to(state, shell->ended);
     } else if (fp_equal(name, "trap")) {
@@ -261,23 +316,44 @@ static enum fp_outcome run_words(struct shell *shell, struct fp_shell_state *sta
         shell->loops++;
         substitute(&inner, rest.count && rest.items[0][0] != '-' ? rest.items[0] : "");
         shell->loops--;
-    } else if (!fp_equal(name, "command") && (rest.count || !fp_equal(name, "exec"))) {
+    } else if (rest.count || !fp_word_in(name, "exec command")) {
+        bool goes_by_rank = note_use_of_rank(shell, state, &words);
         enum fp_outcome outcome =
             fp_shell_builtin(shell->reader->files, state, &words, &shell->output);
         if (outcome != FP_NO_BUILTIN)
-            return outcome;
+            return goes_by_rank ? FP_EITHER : outcome;
         run_program(shell, state, words);
     }
     return FP_EITHER;
 }
 
-/* An array's items are not followed, and neither are they split. */
+/* The lines between an array's parentheses read as commands, whose words are its items. */
+static const char *expand_array(struct fp_shell_state *state, const char *text)
+{
+    const struct fp_shell_node *lines =
+        fp_shell_parse(state->arena, fp_format(state->arena, "(: %s", text));
+    struct fp_strings items = {0};
+    if (!lines || lines->first->kind != FP_SHELL_SUBSHELL)
+        return FP_PER_TASK;
+    for (const struct fp_shell_node *line = lines->first->first->first; line; line = line->next) {
+        if (line->kind != FP_SHELL_COMMAND)
+            return FP_PER_TASK;
+        for (size_t i = 0; i < line->words.count; i++)
+            fp_shell_expand(state, line->words.items[i], &items);
+    }
+    items = fp_words_from(&items, 1);
+    return fp_join(state->arena, &items, FP_NEXT_ITEM);
+}
+
 static const char *expand_assignment(struct fp_shell_state *state, const char *word)
 {
     int length = (int)fp_shell_assignment(word);
-    const char *value = fp_shell_expand_one(state, word + length);
-    return fp_format(state->arena, "%.*s%s", length, word,
-                     word[length] == '(' ? FP_PER_TASK : value);
+    if (word[length] != '(')
+        return fp_format(state->arena, "%.*s%s", length, word,
+                         fp_shell_expand_one(state, word + length));
+    return fp_format(state->arena, "%.*s%s%s", length, word,
+                     word[length - 2] == '+' ? FP_NEXT_ITEM : "",
+                     expand_array(state, word + length + 1));
 }
 
 /* conda's hook only defines its shell function. */
@@ -320,20 +396,26 @@ static enum fp_outcome follow_command(struct shell *shell, struct fp_shell_state
     return outcome;
 }
 
-/* Follows `then` where `test` succeeds and `otherwise` where it fails. Either may be NULL. */
+/* Follows `then` where `condition` succeeds and `otherwise` where it fails. Any may be NULL. */
 static enum fp_outcome branch(struct shell *shell, struct fp_shell_state *state,
-                              enum fp_outcome test, const struct fp_shell_node *then,
+                              const struct fp_shell_node *condition,
+                              const struct fp_shell_node *then,
                               const struct fp_shell_node *otherwise)
 {
+    int rank_tests = shell->rank_tests;
+    enum fp_outcome test = condition ? follow(shell, state, condition) : FP_EITHER;
+    bool goes_by_rank = shell->rank_tests > rank_tests;
     if (test != FP_EITHER) {
         const struct fp_shell_node *taken = test == FP_SUCCEEDS ? then : otherwise;
         return taken ? follow(shell, state, taken) : test;
     }
     struct fp_shell_state other = fp_shell_fork(state);
+    shell->rank_branches += goes_by_rank;
     if (then)
         follow(shell, state, then);
     if (otherwise)
         follow(shell, &other, otherwise);
+    shell->rank_branches -= goes_by_rank;
     fp_shell_join(state, &other);
     return FP_EITHER;
 }
@@ -359,6 +441,8 @@ static void follow_case(struct shell *shell, struct fp_shell_state *state,
     const char *subject = fp_shell_expand_one(state, node->words.items[0]);
     struct fp_shell_state after = {0};
     int arms = 0;
+    bool goes_by_rank = strstr(subject, FP_RANK);
+    shell->rank_branches += goes_by_rank;
     for (const struct fp_shell_node *arm = node->first; arm && state->live;
          arm = arm->next, arms++) {
         enum fp_outcome outcome = matches(state, arm, subject);
@@ -369,12 +453,30 @@ static void follow_case(struct shell *shell, struct fp_shell_state *state,
         fp_shell_join(&after, &within);
         state->live = outcome == FP_EITHER;
     }
+    shell->rank_branches -= goes_by_rank;
     if (fp_equal(subject, FP_LOCAL_RANK) && arms > 1)
         state->live = false;
     fp_shell_join(state, &after);
 }
 
-/* Two rounds show which variables change from one to the next. */
+/* As when a script takes its options off. Returns whether the loop has surely ended. */
+static bool follow_known_rounds(struct shell *shell, struct fp_shell_state *state,
+                                const struct fp_shell_node *test, struct fp_shell_state *after)
+{
+    enum fp_outcome outcome = FP_EITHER;
+    for (int round = 0; round < ROUNDS_MAX && (outcome = follow(shell, state, test)) == FP_SUCCEEDS;
+         round++) {
+        struct fp_shell_state continued = {0};
+        shell->broken = after;
+        shell->continued = &continued;
+        follow(shell, state, test->next);
+        shell->broken = shell->continued = NULL;
+        fp_shell_join(state, &continued);
+    }
+    return outcome == FP_FAILS;
+}
+
+/* Otherwise two rounds show which variables change from one to the next. */
 static void follow_loop(struct shell *shell, struct fp_shell_state *state,
                         const struct fp_shell_node *node)
 {
@@ -383,11 +485,25 @@ static void follow_loop(struct shell *shell, struct fp_shell_state *state,
         fp_shell_expand(state, node->words.items[i], &items);
     if (node->words.count && fp_is_variable_name(node->words.items[0]))
         fp_shell_set(state, node->words.items[0], FP_PER_TASK, false);
+    struct fp_shell_state after = {0}, *broken = shell->broken, *continued = shell->continued;
+    shell->broken = shell->continued = NULL;
     shell->loops++;
-    for (int round = 0; round < 2; round++)
+    bool has_ended = node->first->next && follow_known_rounds(shell, state, node->first, &after);
+    for (int round = 0; !has_ended && round < 2; round++)
         for (const struct fp_shell_node *part = node->first; part; part = part->next)
-            branch(shell, state, FP_EITHER, part, NULL);
+            branch(shell, state, NULL, part, NULL);
     shell->loops--;
+    shell->broken = broken;
+    shell->continued = continued;
+    fp_shell_join(state, &after);
+}
+
+/* Which of two definitions holds may depend on the task. */
+static void define(struct shell *shell, const struct fp_shell_node *function)
+{
+    void **body = fp_table_slot(shell->reader->arena, &shell->functions, function->words.items[0]);
+    shell->gave_up |= *body && shell->rank_branches;
+    *body = function->first;
 }
 
 static enum fp_outcome follow_kind(struct shell *shell, struct fp_shell_state *state,
@@ -403,9 +519,9 @@ static enum fp_outcome follow_kind(struct shell *shell, struct fp_shell_state *s
             outcome = follow(shell, state, first);
         return outcome;
     case FP_SHELL_AND:
-        return branch(shell, state, follow(shell, state, first), first->next, NULL);
+        return branch(shell, state, first, first->next, NULL);
     case FP_SHELL_OR:
-        return branch(shell, state, follow(shell, state, first), NULL, first->next);
+        return branch(shell, state, first, NULL, first->next);
     case FP_SHELL_NOT:
         outcome = follow(shell, state, first);
         return outcome == FP_EITHER ? outcome : outcome == FP_FAILS ? FP_SUCCEEDS : FP_FAILS;
@@ -418,7 +534,7 @@ static enum fp_outcome follow_kind(struct shell *shell, struct fp_shell_state *s
     case FP_SHELL_SUBSHELL:
         return follow_apart(shell, state, first);
     case FP_SHELL_IF:
-        branch(shell, state, follow(shell, state, first), first->next, first->next->next);
+        branch(shell, state, first, first->next, first->next->next);
         break;
     case FP_SHELL_CASE:
         follow_case(shell, state, node);
@@ -427,7 +543,7 @@ static enum fp_outcome follow_kind(struct shell *shell, struct fp_shell_state *s
         follow_loop(shell, state, node);
         break;
     case FP_SHELL_FUNCTION:
-        *fp_table_slot(state->arena, &shell->functions, node->words.items[0]) = (void *)first;
+        define(shell, node);
         return FP_SUCCEEDS;
     case FP_SHELL_ARM:
         break;
@@ -443,12 +559,18 @@ static enum fp_outcome follow(struct shell *shell, struct fp_shell_state *state,
         return FP_EITHER;
     bool has_own_input = node->input && strpbrk(node->input, "$`") &&
                          fp_may_differ(fp_shell_unknown_from(state, node->input));
+    const char *input = shell->input;
+    for (size_t i = 0; i < node->files.count; i++)
+        fp_shell_expand_one(state, node->files.items[i]);
+    shell->input = node->input ? node->input : input;
     shell->own_inputs += has_own_input;
     enum fp_outcome outcome = follow_kind(shell, state, node);
     /* `exec <FILE` holds for the rest. */
-    if (node->kind != FP_SHELL_COMMAND || node->words.count != 1 ||
-        !fp_equal(node->words.items[0], "exec"))
+    if (node->input && (node->kind != FP_SHELL_COMMAND || node->words.count != 1 ||
+                        !fp_equal(node->words.items[0], "exec"))) {
         shell->own_inputs -= has_own_input;
+        shell->input = input;
+    }
     return outcome;
 }
 
@@ -482,7 +604,7 @@ enum fp_sight fp_read_shell(const struct fp_reader *reader, const struct fp_comm
 {
     struct fp_shell_state ended = {0};
     struct shell *shell = fp_alloc(reader->arena, 1, sizeof *shell);
-    *shell = (struct shell){.reader = reader, .outer = stack, .ended = &ended};
+    *shell = (struct shell){.reader = reader, .outer = stack, .ended = &ended, .input = ""};
     struct fp_shell_state state = {.arena = reader->arena,
                                    .inherited = &command->env,
                                    .directory = command->directory,
@@ -515,7 +637,8 @@ struct fp_env fp_shell_source_all(const struct fp_reader *reader, const struct f
     struct fp_reader plain = *reader;
     plain.as_written = true;
     struct shell *shell = fp_alloc(reader->arena, 1, sizeof *shell);
-    *shell = (struct shell){.reader = &plain, .name = "", .outer = &unused, .ended = &ended};
+    *shell = (struct shell){
+        .reader = &plain, .name = "", .outer = &unused, .ended = &ended, .input = ""};
     struct fp_shell_state state = {.arena = reader->arena,
                                    .inherited = &command->env,
                                    .directory = command->directory,

@@ -13,11 +13,12 @@ static const char succeeding[] =
     ": true printf ulimit umask wait shopt hash sleep touch chmod cp ln logger";
 
 /* These need not be on the host that runs srun. */
-static const char plain_tools[] = "cat head tail grep sed awk cut tr sort uniq wc tee ls rm mv "
-                                  "rmdir date hostname uname id whoami nproc "
-                                  "seq expr bc printenv type mktemp stat lscpu lspci free ip "
-                                  "getent scontrol nvidia-smi rocm-smi ibstat "
-                                  "ibdev2netdev hwloc-calc kill let break continue";
+static const char plain_tools[] =
+    "cat head tail grep sed awk cut tr sort uniq paste wc tee ls rm mv rmdir date hostname uname "
+    "id "
+    "whoami nproc seq expr bc jq printenv type mktemp stat ldd lscpu lspci free ps pgrep ip getent "
+    "scontrol nvidia-smi nvidia-cuda-mps-control rocm-smi amd-smi xpu-smi ibstat ibdev2netdev "
+    "ibv_devices ibv_devinfo ucx_info fi_info hwloc-calc hwloc-ls lstopo kill break continue";
 
 struct fp_command fp_shell_command(const struct fp_shell_state *state, struct fp_strings words)
 {
@@ -32,7 +33,8 @@ struct fp_command fp_shell_command(const struct fp_shell_state *state, struct fp
 void fp_shell_assign(struct fp_shell_state *state, const char *word, bool exports)
 {
     size_t length = fp_shell_assignment(word);
-    const char *name = fp_strndup(state->arena, word, strcspn(word, "+=")), *value = word + length;
+    const char *name = fp_strndup(state->arena, word, strspn(word, FP_NAME_LETTERS));
+    const char *value = word[strlen(name)] == '[' ? FP_PER_TASK : word + length;
     const char *before = word[length - 2] == '+' ? fp_shell_get(state, name) : NULL;
     fp_shell_set(state, name, before ? fp_format(state->arena, "%s%s", before, value) : value,
                  exports);
@@ -60,6 +62,20 @@ static void set_each(struct fp_shell_state *state, const struct fp_strings *word
     for (size_t i = 1; i < words->count; i++)
         if (fp_is_variable_name(words->items[i]))
             fp_shell_set(state, words->items[i], value, false);
+}
+
+/* For `let` and (( )): the names before =, += and the like, ++ or --. */
+static void assign_sums(struct fp_shell_state *state, const struct fp_strings *words)
+{
+    const char *text = fp_join(state->arena, words, " ");
+    const char *value = fp_shell_unknown_from(state, text);
+    for (size_t length; *(text += strcspn(text, FP_NAME_LETTERS)); text += length) {
+        length = strspn(text, FP_NAME_LETTERS);
+        const char *sign = text + length + strspn(text + length, " ");
+        size_t width = strspn(sign, "+-*/%");
+        if (sign[width] == '=' ? sign[width + 1] != '=' : width == 2 && *sign != '*')
+            fp_shell_set(state, fp_strndup(state->arena, text, length), value, false);
+    }
 }
 
 static void take_arguments(struct fp_shell_state *state, struct fp_strings arguments)
@@ -122,6 +138,8 @@ static enum fp_outcome test(struct fp_strings words)
     for (size_t i = 1; i < words.count; i++)
         if (!fp_is_known(words.items[i]))
             return FP_EITHER;
+    if (words.count == 2)
+        return from_truth(fp_is_set(words.items[1]));
     if (words.count == 3 && fp_word_in(words.items[1], "-n -z"))
         return from_truth(fp_is_set(words.items[2]) == fp_equal(words.items[1], "-n"));
     return words.count == 4 ? compare(words.items[1], words.items[2], words.items[3]) : FP_EITHER;
@@ -140,7 +158,7 @@ static const char *path_printed(struct fp_files *files, const struct fp_shell_st
     const char *name = words->items[0], *last = words->items[words->count - 1];
     if (fp_equal(name, "pwd"))
         return state->directory;
-    if (words->count < 2 || !fp_word_in(name, "dirname basename realpath readlink which"))
+    if (words->count < 2 || !fp_word_in(name, "dirname basename realpath readlink which command"))
         return NULL;
     if (!fp_is_known(last) || (fp_equal(name, "basename") && words->count > 2))
         return FP_PER_TASK;
@@ -148,7 +166,7 @@ static const char *path_printed(struct fp_files *files, const struct fp_shell_st
         return fp_folder_of(state->arena, last);
     if (fp_equal(name, "basename"))
         return fp_base_name(last);
-    if (!fp_equal(name, "which"))
+    if (!fp_word_in(name, "which command"))
         return fp_file_real_path(files, fp_file_open(files, absolute(state, last)));
     struct fp_command command = fp_shell_command(state, *words);
     const char *path = state->unsettled ? NULL : fp_command_find_in(files, &command, last);
@@ -207,6 +225,8 @@ static bool change_state(struct fp_files *files, struct fp_shell_state *state,
         set_each(state, words, NULL);
     else if (fp_equal(name, "set"))
         set_options(state, *words);
+    else if (fp_equal(name, "printf") && words->count > 2 && fp_equal(words->items[1], "-v"))
+        fp_shell_set(state, words->items[2], FP_PER_TASK, false);
     else if (fp_equal(name, "shift"))
         shift(state, words);
     else if (fp_word_in(name, "cd pushd"))
@@ -234,6 +254,8 @@ enum fp_outcome fp_shell_builtin(struct fp_files *files, struct fp_shell_state *
         return FP_SUCCEEDS;
     }
     *output = path ? path : FP_PER_TASK;
+    if (fp_word_in(name, "which command"))
+        return FP_EITHER;
     if (path || change_state(files, state, words) || fp_word_in(name, succeeding))
         return FP_SUCCEEDS;
     if (fp_word_in(name, "test [ [["))
@@ -247,5 +269,9 @@ enum fp_outcome fp_shell_builtin(struct fp_files *files, struct fp_shell_state *
         set_each(state, words, FP_PER_TASK);
         return FP_EITHER;
     }
-    return fp_word_in(name, plain_tools) || fp_starts_with(name, "((") ? FP_EITHER : FP_NO_BUILTIN;
+    if (fp_equal(name, "let") || fp_starts_with(name, "((")) {
+        assign_sums(state, words);
+        return FP_EITHER;
+    }
+    return fp_word_in(name, plain_tools) ? FP_EITHER : FP_NO_BUILTIN;
 }

@@ -11,12 +11,12 @@
 
 bool fp_is_known(const char *value)
 {
-    return !value || !strpbrk(value, FP_UNKNOWN FP_PER_TASK FP_LOCAL_RANK);
+    return !value || !strpbrk(value, FP_UNKNOWN FP_PER_TASK FP_LOCAL_RANK FP_RANK);
 }
 
 bool fp_may_differ(const char *value)
 {
-    return value && strpbrk(value, FP_PER_TASK FP_LOCAL_RANK);
+    return value && strpbrk(value, FP_PER_TASK FP_LOCAL_RANK FP_RANK);
 }
 
 static struct fp_strings copy_of(struct fp_arena *arena, const struct fp_strings *list)
@@ -41,15 +41,18 @@ static const char *inherited(const struct fp_shell_state *state, const char *nam
 {
     static const char local_ranks[] =
         "SLURM_LOCALID OMPI_COMM_WORLD_LOCAL_RANK OMPI_COMM_WORLD_NODE_RANK MPI_LOCALRANKID "
-        "MV2_COMM_WORLD_LOCAL_RANK PALS_LOCAL_RANKID LOCAL_RANK";
+        "MV2_COMM_WORLD_LOCAL_RANK PALS_LOCAL_RANKID PMI_LOCAL_RANK LOCAL_RANK";
+    static const char ranks[] =
+        "@(SLURM_@(PROCID|NODEID|GTIDS)|RANK|*_COMM_WORLD_RANK|PMI?(X)_RANK|PALS_RANKID)";
     static const char per_task[] =
-        "@(SLURM_@(PROCID|NODEID|GTIDS|TASK_PID|TOPOLOGY_*|CPU_BIND*|*_GPUS)|SLURMD_*|HOSTNAME|"
-        "RANDOM|BASHPID|"
-        "PPID|RANK|*_COMM_WORLD_RANK|PMI?(X)_RANK|PALS_RANKID|*_VISIBLE_DEVICES)";
+        "@(SLURM_@(TASK_PID|TOPOLOGY_*|CPU_BIND*|*_GPUS)|SLURMD_*|HOSTNAME|?(S)RANDOM|EPOCH*|"
+        "BASHPID|PPID|REPLY|MAPFILE|OPTARG|BASH_REMATCH|*_VISIBLE_DEVICES)";
     static const char per_step[] =
         "@(SLURM_!(SUBMIT_DIR|JOB_ID|JOBID|ARRAY_*)|*_COMM_WORLD_*|PMI_*|WORLD_SIZE)";
     if (fp_word_in(name, local_ranks))
         return FP_LOCAL_RANK;
+    if (fnmatch(ranks, name, FNM_EXTMATCH) == 0)
+        return FP_RANK;
     if (fnmatch(per_task, name, FNM_EXTMATCH) == 0)
         return FP_PER_TASK;
     if (fp_equal(name, "PWD"))
@@ -90,6 +93,22 @@ static bool same_words(const struct fp_strings *one, const struct fp_strings *ot
     return one->count == other->count;
 }
 
+/* Of "numactl -N 0" and "numactl -N 1", all but the number is known. */
+static const char *either(struct fp_arena *arena, const char *one, const char *other)
+{
+    struct fp_strings words = fp_split(arena, one, " "), others = fp_split(arena, other, " ");
+    if (words.count < 2 || words.count != others.count || strstr(one, FP_NEXT_ITEM))
+        return FP_PER_TASK;
+    for (size_t i = 0; i < words.count; i++) {
+        int same = 0;
+        while (words.items[i][same] && words.items[i][same] == others.items[i][same])
+            same++;
+        if (!fp_equal(words.items[i], others.items[i]))
+            words.items[i] = fp_format(arena, "%.*s" FP_PER_TASK, same, words.items[i]);
+    }
+    return fp_join(arena, &words, " ");
+}
+
 static void join_variables(struct fp_shell_state *state, const struct fp_shell_state *other,
                            const struct fp_env *names)
 {
@@ -97,7 +116,7 @@ static void join_variables(struct fp_shell_state *state, const struct fp_shell_s
         const char *name = names->items[i].name;
         const char *own = fp_shell_get(state, name), *others = fp_shell_get(other, name);
         if (own ? !fp_equal(own, others) : others != NULL)
-            fp_shell_set(state, name, FP_PER_TASK, false);
+            fp_shell_set(state, name, either(state->arena, own, others), false);
     }
 }
 

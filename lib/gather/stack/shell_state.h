@@ -6,10 +6,13 @@
 #include "base/list.h"
 
 /* Within a value, these stand for a part that is not known: one that is the same in all tasks, one
- * that may differ, and a task's number on its node. */
+ * that may differ, and those that come from a task's number on its node or in the step. */
 #define FP_UNKNOWN "\x01"
 #define FP_PER_TASK "\x02"
 #define FP_LOCAL_RANK "\x03"
+#define FP_RANK "\x05"
+
+#define FP_NEXT_ITEM "\x06" /* between the items of an array */
 
 struct fp_shell_state {
     struct fp_arena *arena;
@@ -53,7 +56,7 @@ void fp_shell_expand(struct fp_shell_state *state, const char *word, struct fp_s
 /* The same where the shell makes one word, as in an assignment. */
 const char *fp_shell_expand_one(struct fp_shell_state *state, const char *word);
 
-/* FP_PER_TASK if a name in `text` may differ between the tasks, and otherwise FP_UNKNOWN. */
+/* What stands for a value that is computed from the names in `text`. */
 const char *fp_shell_unknown_from(const struct fp_shell_state *state, const char *text);
 
 #endif

@@ -11,7 +11,7 @@
 
 struct document {
     const char *end;
-    struct fp_shell_node *reader; /* or NULL */
+    struct fp_shell_node *reader;
 };
 
 struct parser {
@@ -51,6 +51,8 @@ size_t fp_shell_assignment(const char *word)
     size_t length = strspn(word, FP_NAME_LETTERS);
     if (!length || (*word >= '0' && *word <= '9'))
         return 0;
+    if (word[length] == '[' && strchr(word, ']'))
+        length = strcspn(word, "]") + 1;
     length += word[length] == '+';
     return word[length] == '=' ? length + 1 : 0;
 }
@@ -98,8 +100,7 @@ static void read_document(struct parser *parser, const struct document *document
         const char *word = line + strspn(line, "\t"), *begin = line;
         line += strcspn(line, "\n");
         if ((size_t)(line - word) == strlen(document->end) && fp_starts_with(word, document->end)) {
-            if (document->reader)
-                document->reader->input = fp_strndup(parser->arena, start, (size_t)(begin - start));
+            document->reader->input = fp_strndup(parser->arena, start, (size_t)(begin - start));
             parser->at = line + (*line == '\n');
             return;
         }
@@ -164,6 +165,17 @@ static void expect(struct parser *parser, const char *keyword)
         fail(parser);
 }
 
+static const char *take_file(struct parser *parser)
+{
+    if (!take(parser, "<(") && !take(parser, ">("))
+        return take_word(parser);
+    const char *start = parser->at - 1, *end = fp_shell_skip(start);
+    if (!end)
+        return NULL;
+    parser->at = end;
+    return fp_format(parser->arena, "$%.*s", (int)(end - start), start);
+}
+
 /* Returns false if none comes next. */
 static bool take_redirection(struct parser *parser, struct fp_shell_node *command)
 {
@@ -172,19 +184,20 @@ static bool take_redirection(struct parser *parser, struct fp_shell_node *comman
     sign += fp_starts_with(sign, "&>");
     if (*sign != '<' && *sign != '>')
         return false;
-    bool is_input = *sign == '<' && (sign == parser->at || fp_starts_with(parser->at, "0<"));
+    bool is_input = *sign == '<';
     bool is_document = fp_starts_with(sign, "<<") && sign[2] != '<';
     parser->at = sign + strspn(sign, "<>");
     parser->at += *parser->at == (is_document ? '-' : '&') || *parser->at == '|';
-    const char *word = take_word(parser);
+    const char *word = take_file(parser);
     if (!word || (is_document && parser->document_count == DOCUMENTS_MAX)) {
-        fail(parser); /* also for <(...), whose commands would go unseen */
+        fail(parser); /* also for an argument <(...), whose commands would go unseen */
     } else if (is_document) {
         struct fp_strings parts = fp_split(parser->arena, word, "\"'\\");
         parser->documents[parser->document_count++] =
-            (struct document){fp_join(parser->arena, &parts, ""), is_input ? command : NULL};
-    } else if (is_input) {
-        command->input = word;
+            (struct document){fp_join(parser->arena, &parts, ""), command};
+    } else {
+        fp_strings_add(parser->arena, &command->files, word);
+        command->input = is_input ? word : command->input;
     }
     return !parser->failed;
 }
@@ -325,8 +338,10 @@ static struct fp_shell_node *read_compound(struct parser *parser)
         return read_case(parser);
     if (take_keyword(parser, "for"))
         return read_for(parser);
+    bool is_until = comes(parser, "until");
     if (take_keyword(parser, "while until")) {
         struct fp_shell_node *test = read_until(parser, "do");
+        test = is_until ? node(parser, FP_SHELL_NOT, test, NULL) : test;
         return node(parser, FP_SHELL_LOOP, test, read_until(parser, "done"));
     }
     return comes(parser, "[[") ? read_test(parser) : read_simple(parser);

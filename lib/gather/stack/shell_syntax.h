@@ -17,7 +17,7 @@ enum fp_shell_kind {
     FP_SHELL_IF,       /* the test, what follows `then`, and perhaps what follows `else` */
     FP_SHELL_CASE,     /* words[0] is the subject; each child is an arm */
     FP_SHELL_ARM,      /* `words` are its patterns; one child */
-    FP_SHELL_LOOP,     /* for `for`, words[0] is the variable; the children are the test and body */
+    FP_SHELL_LOOP, /* for `for`, words[0] is the variable; else the test comes before the body */
     FP_SHELL_FUNCTION, /* words[0] is its name; one child */
 };
 
@@ -25,6 +25,7 @@ struct fp_shell_node {
     enum fp_shell_kind kind;
     struct fp_strings words;            /* as they are written, with their quotes */
     const char *input;                  /* the word or here-document from which it reads, or NULL */
+    struct fp_strings files;            /* of its redirections, with $(...) for <(...) and >(...) */
     struct fp_shell_node *first, *next; /* child, sibling */
 };
 
@@ -35,7 +36,7 @@ const struct fp_shell_node *fp_shell_parse(struct fp_arena *arena, const char *t
  * if they do not end. For anything else it is the next letter. */
 const char *fp_shell_skip(const char *at);
 
-/* The length of NAME= or NAME+= at the start of `word`, or 0. */
+/* The length of NAME=, NAME+= or NAME[INDEX]= at the start of `word`, or 0. */
 size_t fp_shell_assignment(const char *word);
 
 #endif

@@ -43,7 +43,7 @@ static void put_letter(struct expansion *to, char letter)
 static void put_value(struct expansion *to, const char *value, bool quoted)
 {
     for (; value && *value; value++) {
-        if (!quoted && to->splits && strchr(" \t\n", *value))
+        if (to->splits && strchr(quoted ? FP_NEXT_ITEM : FP_NEXT_ITEM " \t\n", *value))
             end_word(to);
         else
             put_letter(to, *value);
@@ -79,13 +79,21 @@ static const char *parameter(const struct fp_shell_state *state, const char *nam
 
 const char *fp_shell_unknown_from(const struct fp_shell_state *state, const char *text)
 {
-    if (strchr(text, '`') || strstr(text, "$(") || fp_may_differ(text))
-        return FP_PER_TASK;
+    static const char *const strongest_first[] = {FP_RANK, FP_PER_TASK, FP_LOCAL_RANK};
+    struct fp_strings values = {0};
+    fp_strings_add(state->arena, &values, text);
+    if (strchr(text, '`') || strstr(text, "$("))
+        fp_strings_add(state->arena, &values, FP_PER_TASK);
     for (size_t length; *(text += strcspn(text, FP_NAME_LETTERS)); text += length) {
         length = strspn(text, FP_NAME_LETTERS);
-        if (fp_may_differ(parameter(state, fp_strndup(state->arena, text, length))))
-            return FP_PER_TASK;
+        const char *value = parameter(state, fp_strndup(state->arena, text, length));
+        if (fp_may_differ(value))
+            fp_strings_add(state->arena, &values, value);
     }
+    for (size_t i = 0; i < FP_COUNT(strongest_first); i++)
+        for (size_t n = 0; n < values.count; n++)
+            if (strstr(values.items[n], strongest_first[i]))
+                return strongest_first[i];
     return FP_UNKNOWN;
 }
 
@@ -107,6 +115,10 @@ static const char *modified(struct fp_shell_state *state, const char *name, cons
                             const char *whole)
 {
     const char *value = parameter(state, name), *sign = rest + (*rest == ':');
+    if (fp_equal(rest, "[@]") || fp_equal(rest, "[*]"))
+        return value;
+    if (value && strstr(value, FP_NEXT_ITEM))
+        value = fp_strndup(state->arena, value, strcspn(value, FP_NEXT_ITEM));
     if (!*rest || fp_equal(rest, "[0]"))
         return value;
     bool has_value = *rest == ':' ? fp_is_set(value) : value != NULL;
@@ -155,7 +167,11 @@ static const char *put_expansion(struct expansion *to, const char *at, bool quot
         if (length)
             put_braces(to, fp_strndup(state->arena, at + 1, length), quoted);
         else
-            put_value(to, at[1] == '\'' && !quoted ? FP_UNKNOWN : "$", quoted);
+            put_value(to,
+                      at[1] == '['               ? FP_PER_TASK
+                      : at[1] == '\'' && !quoted ? FP_UNKNOWN
+                                                 : "$",
+                      quoted);
         return at + 1 + length;
     }
     const char *end = fp_shell_skip(at), *start = at + 1 + (*at == '$');
