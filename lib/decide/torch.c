@@ -109,8 +109,12 @@ void fp_plan_torch(const struct fp_facts *facts, struct fp_plan *plan)
 {
     const struct fp_job *job = &facts->job;
     const struct fp_strings *traits = &facts->stack.traits;
-    if (!plan->options.torch || job->kind != FP_STEP_TASKS || facts->stack.launcher ||
-        fp_strings_has(traits, "torchrun-alone"))
+    if (!plan->options.torch || job->kind != FP_STEP_TASKS || facts->stack.launcher)
+        return;
+    /* Several of these are a farm. One still needs a port of its own. */
+    if (job->total_ranks > 1 && (fp_strings_has(traits, "torchrun-alone") ||
+                                 (fp_strings_has(traits, "torchrun") &&
+                                  fp_word_in(own_value(facts, "PET_NNODES"), "1 1:1"))))
         return;
     struct meeting meeting = {facts,
                               plan,

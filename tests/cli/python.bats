@@ -55,6 +55,9 @@ each() {
     assert_seen mpich python -c 'import sys; from mpi4py import MPI'
     assert_seen mpich python -m mpi4py direct
     assert_seen mpich bash -c 'source conda/envs/sim/bin/activate; . .venv/bin/activate; python ring.py'
+    assert_seen mpich bash -c 'python --version; python ring.py'
+    script tools/python3 "exec $PWD/.venv/bin/python \"\$@\""
+    assert_seen mpich tools/python3 ring.py
     assert_seen nothing python -c 'print("import mpi4py.MPI")'
 }
 
@@ -71,6 +74,25 @@ each() {
     mkdir -p "$HOME/.local" && mv other/lib "$HOME/.local/"
     assert_seen openmpi "$(realpath env/bin/python)" ring.py
     assert_equal "$(jq -r .libmpi.path <<<"$output")" "$PWD/openmpi/libmpi.so.40.40.7"
+}
+
+@test "an editable install, Debian's petsc4py and a folder beside the script are found" {
+    environment env mpich
+    write project/solver/__init__.py 'from mpi4py import MPI'
+    write "$SITE/__editable__.solver-1.pth" 'import __editable___solver_1_finder; __editable___solver_1_finder.install()'
+    write "$SITE/__editable___solver_1_finder.py" 'import sys' \
+        "MAPPING: dict[str, str] = {'other': '/nowhere/other', 'solver': '$PWD/project/solver'}"
+    write "$SITE/petsc4py.pth" "import sys, os; sys.path.append((os.getenv('PETSC_DIR') or '/usr/lib/petsc') + '/lib/python3/dist-packages')"
+    write petsc/lib/python3/dist-packages/petsc4py/__init__.py
+    extension petsc/lib/python3/dist-packages/petsc4py/lib/PETSc.so openmpi
+    assert_seen mpich env/bin/python -c 'import solver'
+    PETSC_DIR=$PWD/petsc assert_seen openmpi env/bin/python -c 'from petsc4py import PETSc'
+    write project/src/halo.py 'from mpi4py import MPI'
+    local path
+    for path in 'os.path.join(os.path.dirname(__file__), "..", "src")' 'str(Path(__file__).resolve().parents[1] / "src")'; do
+        write project/bin/run.py "sys.path.insert(0, $path)" 'import halo'
+        assert_seen mpich env/bin/python project/bin/run.py
+    done
 }
 
 @test "a wheel of mpi4py takes the MPI that it would find as it starts" {
@@ -108,6 +130,12 @@ except ImportError:
 import subprocess
 from mpi4py import MPI
 subprocess.run(["hostname"])
+
+MPI = importlib.import_module("mpi4py.MPI")
+
+import os, ring
+local = int(os.environ["SLURM_LOCALID"])
+cupy.cuda.Device(local).use()
 EOF
     printf '\xef\xbb\xbf"""A model."""\r\nimport \\\r\n  model\r\n' >main.py
     assert_seen mpich env/bin/python main.py
@@ -137,6 +165,7 @@ EOF
     write "$SITE/h5py/__init__.py" 'from . import h5'
     extension "$SITE/h5py/h5.so" mpich
     write cases.py 'import os' 'case = os.getenv("SLURM_PROCID")'
+    write "$SITE/sweep/__init__.py" 'import os, mpi4py.MPI' 'case = os.getenv("SLURM_PROCID")'
     each farm <<'EOF'
 import os
 from mpi4py import MPI
@@ -151,12 +180,41 @@ subprocess.run(["./app", "in"])
 import os, ring
 os.system(f"{solver} in")
 
+import ring, subprocess as shell
+shell.run(["taskset", "-c", "0", "./app"])
+
+import ring
+from subprocess import call as start
+start(["./app"])
+
+import ring
+from os import *
+spawnl(P_WAIT, "./app")
+
+import ring, subprocess
+pool.map(subprocess.run, lines)
+
+import os, ring
+device = "cpu"
+solve(cases[int(os.environ["SLURM_LOCALID"])])
+
+import os, ring
+solve(f"""seed {os.environ['SLURM_PROCID']}""")
+
+from mpi4py import MPI
+MPI.COMM_SELF.Spawn("./app", maxprocs=2)
+
+import sweep
+
 import plots
 
 import h5py
 EOF
     write main.py 'import h5py, ring'
     assert_seen mpich env/bin/python main.py
+    write main.py 'import ring' 'pool = MPIPoolExecutor()'
+    assert_seen farm env/bin/python main.py
+    assert_seen mpich env/bin/python -m mpi4py.futures main.py
 }
 
 @test "past the limits the stack is unknown" {
@@ -193,6 +251,14 @@ EOF
     refute_contains WORLD_SIZE
     SLURM_STEP_RESV_PORTS=12000-12004 run fabprep plan --options torch=on -- env/bin/python train.py
     assert_line '  MASTER_PORT=12000'
-    run fabprep plan --options torch=on -- env/bin/python -m torch.distributed.run --standalone train.py
-    refute_contains PET_
+    local torchrun=(fabprep plan --options torch=on -- env/bin/python -m torch.distributed.run) alone
+    for alone in --standalone --nnode=1 --rdzv_endpoint=localhost:0; do
+        run "${torchrun[@]}" "$alone" train.py
+        refute_contains PET_
+    done
+    run "${torchrun[@]}" train.py --standalone
+    assert_line '  PET_NNODES=4'
+    SLURM_STEP_NUM_NODES=1 SLURM_STEP_NUM_TASKS=1 SLURM_NODEID=0 SLURM_STEP_TASKS_PER_NODE=1 SLURM_GTIDS=0 \
+        run "${torchrun[@]}" --nnodes 1 train.py
+    assert_line '  PET_MASTER_PORT=10891'
 }

@@ -54,20 +54,23 @@ static void look_through_runners(struct line *line)
         if (!is_mpi4py && !fp_word_in(line->main.module, "cProfile profile"))
             return;
         line->main.under_mpi4py |= is_mpi4py;
+        line->main.under_futures |= fp_equal(line->main.module, "mpi4py.futures");
         read_line(line, line->arguments, is_mpi4py ? "" : "os");
         line->flags = flags;
     }
 }
 
-/* torchrun's options may have "_" for "-", and their value in the next word. */
+/* torchrun's options may have "_" for "-", lack their last letters, and have their value in the
+ * next word. Those behind the script are the script's. */
 static const char *torchrun_option(struct fp_arena *arena, const struct fp_strings *words,
                                    const char *name)
 {
-    for (size_t i = 0; i < words->count; i++) {
+    enum { LETTERS_LEAST = 4 };
+    for (size_t i = 0; i < words->count && !fp_equal(strrchr(words->items[i], '.'), ".py"); i++) {
         char *value = fp_strdup(arena, words->items[i]), *option = strsep(&value, "=");
         for (char *letter = option; (letter = strchr(letter, '_'));)
             *letter = '-';
-        if (fp_equal(option, name))
+        if (strlen(option) >= LETTERS_LEAST && fp_starts_with(name, option))
             return value ? value : i + 1 < words->count ? words->items[i + 1] : "";
     }
     return NULL;
@@ -78,8 +81,13 @@ static void note_torchrun(struct fp_arena *arena, struct line *line, struct fp_s
 {
     const struct fp_strings *words = &line->arguments;
     const char *backend = torchrun_option(arena, words, "--rdzv-backend");
+    const char *host = torchrun_option(arena, words, "--rdzv-endpoint");
+    if (!host)
+        host = torchrun_option(arena, words, "--master-addr");
     fp_strings_add_once(arena, &stack->traits, "torchrun");
     if (torchrun_option(arena, words, "--standalone") ||
+        ((fp_starts_with(host, "localhost") || fp_starts_with(host, "127.")) &&
+         !torchrun_option(arena, words, "--nnodes")) ||
         fp_word_in(torchrun_option(arena, words, "--nnodes"), "1 1:1"))
         fp_strings_add_once(arena, &stack->traits, "torchrun-alone");
     if (fp_equal(backend, "c10d"))
@@ -112,6 +120,8 @@ enum fp_sight fp_read_python(const struct fp_reader *reader, const struct fp_com
 {
     struct fp_arena *arena = reader->arena;
     struct line line = {0};
+    if (command->words.count == 2 && fp_word_in(command->words.items[1], "-V --version"))
+        return FP_SEEN;
     read_line(&line, fp_words_from(&command->words, 1), "WX");
     look_through_runners(&line);
     if (fp_word_in(line.main.module, "torch.distributed.run torch.distributed.launch") ||

@@ -53,6 +53,7 @@ struct walk {
     const char *doubt;
     size_t own_count, installed_count, bytes;
     bool gave_up, starts_programs;
+    bool has_workers; /* a pool takes the other ranks, and spawns none */
 };
 
 static const char *top_of(struct fp_arena *arena, const char *name)
@@ -178,26 +179,24 @@ static void doubt(struct walk *walk, const struct visit *visit, const char *deed
         walk->doubt = fp_format(walk->arena, "%s %s", visit->name, deed);
 }
 
-/* An MPI program that a rank starts would take that rank's connection to Slurm for its own. */
+/* An MPI program that a rank starts would take that rank's connection to Slurm for its own. The
+ * arguments do not show, so neither does what a wrapper such as numactl would start. */
 static bool is_plain_program(const struct walk *walk, const char *name)
 {
-    struct fp_command command = {fp_split(walk->arena, name, " "), walk->command->env,
-                                 walk->command->directory};
+    struct fp_command command = {fp_split(walk->arena, fp_format(walk->arena, "%s ? ?", name), " "),
+                                 walk->command->env, walk->command->directory};
     struct fp_reader plain = *walk->reader;
     struct fp_stack stack;
     plain.as_written = true;
-    return command.words.count &&
-           !fp_word_in(name, "srun sbatch salloc env xargs timeout time nice") &&
-           fp_read_inner(&plain, &command, &(struct fp_stack){0}, &stack) == FP_SEEN &&
+    return fp_read_inner(&plain, &command, &(struct fp_stack){0}, &stack) == FP_SEEN &&
            stack.mpi == FP_MPI_UNKNOWN;
 }
 
 static void note_deeds(struct walk *walk, const struct visit *visit,
                        const struct fp_python_source *source)
 {
-    if (source->task_variable)
-        doubt(walk, visit,
-              fp_format(walk->arena, "reads %s, as a task farm does", source->task_variable));
+    if (source->spawns || (source->has_pool && !walk->has_workers))
+        doubt(walk, visit, "spawns its own MPI processes");
     for (size_t i = 0; i < source->started.count && !walk->starts_programs; i++) {
         walk->starts_programs = !is_plain_program(walk, source->started.items[i]);
         if (walk->starts_programs)
@@ -205,18 +204,26 @@ static void note_deeds(struct walk *walk, const struct visit *visit,
     }
     if (source->names_launcher)
         fp_strings_add_once(walk->arena, &walk->stack->traits, "names-launcher");
-    for (size_t i = 0; i < source->paths.count; i++)
-        fp_strings_add_once(
-            walk->arena, &walk->python->path,
-            fp_path_from(walk->arena, walk->command->directory, source->paths.items[i]));
+    for (size_t i = 0; i < source->path_count; i++) {
+        const char *start = source->paths[i].from_file && visit->module.file
+                                ? fp_folder_of(walk->arena, visit->module.file)
+                                : walk->command->directory;
+        fp_strings_add_once(walk->arena, &walk->python->path,
+                            fp_path_from(walk->arena, start, source->paths[i].text));
+    }
 }
 
 static void read_text(struct walk *walk, const struct visit *visit, const char *text, size_t size)
 {
     walk->bytes += size;
     bool fits = size <= SOURCE_MAX && walk->bytes <= ALL_SOURCES_MAX;
-    struct fp_python_source source =
-        fp_python_scan(walk->arena, text, fits ? size : 0, !visit->installed);
+    /* The user's farm may be an installed package too. */
+    bool deeds =
+        !visit->installed || (fits && memmem(text, size, "SLURM_PROCID", strlen("SLURM_PROCID")));
+    struct fp_python_source source = fp_python_scan(walk->arena, text, fits ? size : 0, deeds);
+    if (source.task_variable)
+        doubt(walk, visit,
+              fp_format(walk->arena, "reads %s, as a task farm does", source.task_variable));
     /* One of the user's own modules that cannot be read may be what makes the tasks a farm. */
     walk->gave_up |= !visit->installed && (!fits || !source.sound);
     if (!visit->installed && fits) {
@@ -322,10 +329,12 @@ enum fp_sight fp_follow_imports(const struct fp_reader *reader, const struct fp_
                           .python = python,
                           .loader = loader,
                           .stack = stack,
+                          .has_workers = main->under_futures,
                           .own.end = &walk->own.first,
                           .installed.end = &walk->installed.first};
     struct visit *root = fp_alloc(reader->arena, 1, sizeof *root);
-    *root = (struct visit){.name = main->name, .sure = true, .is_main = true};
+    *root = (struct visit){
+        .name = main->name, .module.file = main->file, .sure = true, .is_main = true};
     const struct fp_file *file = main->file ? fp_file_open(reader->files, main->file) : NULL;
     if (main->module)
         start_module(walk, root, main->module);

@@ -10,7 +10,8 @@
 struct fp_python_main {
     const char *name; /* for the evidence */
     const char *file, *module, *text;
-    bool under_mpi4py; /* python -m mpi4py */
+    bool under_mpi4py;  /* python -m mpi4py */
+    bool under_futures; /* of those, mpi4py.futures */
 };
 
 /* Loads the extensions that the program imports into `loader`, which has the interpreter, and fills

@@ -87,7 +87,8 @@ bool fp_python_find(struct fp_python *python, const char *folder, const char *na
     for (size_t i = 0; i < folders.count; i++)
         if (find_in(python, folders.items[i], name, module))
             return true;
-    return module->folder != NULL;
+    const char *editable = folder ? NULL : fp_table_get(&python->editable, name);
+    return (editable && find_in(python, editable, name, module)) || module->folder;
 }
 
 bool fp_python_is_installed(const char *path)
@@ -106,7 +107,40 @@ static int alphabetical(const void *one, const void *other)
     return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-/* A .pth file's lines name more folders, but for those that are code. */
+/* The hook that setuptools writes for `pip install -e` has a line MAPPING = {'name': 'path'}. */
+static void add_editable(struct fp_python *python, const char *hook)
+{
+    struct fp_arena *arena = python->files->arena;
+    const char *text = fp_file_text(python->files, hook, SETTINGS_MAX);
+    const char *line = text ? strstr(text, "\nMAPPING") : NULL;
+    if (!line)
+        return;
+    struct fp_strings parts =
+        fp_split(arena, fp_strndup(arena, line + 1, strcspn(line + 1, "\n")), "'");
+    for (size_t i = 1; i + 2 < parts.count; i += 4)
+        *fp_table_slot(arena, &python->editable, parts.items[i]) =
+            (void *)fp_folder_of(arena, parts.items[i + 2]);
+}
+
+/* Of the code in .pth files, only that is known, and Debian's choice among its builds of PETSc. */
+static void add_from_code(struct fp_python *python, const char *folder, const char *line)
+{
+    static const char *const builds[][2] = {{"PETSC_DIR", "/usr/lib/petsc"},
+                                            {"SLEPC_DIR", "/usr/lib/slepc"}};
+    struct fp_arena *arena = python->files->arena;
+    const char *module = line + strlen("import ");
+    if (fp_starts_with(module, "__editable___"))
+        add_editable(python,
+                     fp_format(arena, "%s/%.*s.py", folder, (int)strcspn(module, "; "), module));
+    for (size_t i = 0; i < FP_COUNT(builds); i++) {
+        const char *chosen = fp_env_get(python->env, builds[i][0]);
+        if (strstr(line, builds[i][0]) && strstr(line, builds[i][1]))
+            add_folder(python, fp_path_from(arena, fp_is_set(chosen) ? chosen : builds[i][1],
+                                            "lib/python3/dist-packages"));
+    }
+}
+
+/* A .pth file's lines name more folders, or are code. */
 static void add_site(struct fp_python *python, const char *folder)
 {
     struct fp_arena *arena = python->files->arena;
@@ -124,8 +158,10 @@ static void add_site(struct fp_python *python, const char *folder)
         struct fp_strings lines =
             fp_lines(arena, fp_file_text(python->files, files.items[i], SETTINGS_MAX));
         for (size_t n = 0; n < lines.count; n++)
-            if (!fp_starts_with(lines.items[n], "import ") &&
-                !fp_starts_with(lines.items[n], "import\t"))
+            if (fp_starts_with(lines.items[n], "import ") ||
+                fp_starts_with(lines.items[n], "import\t"))
+                add_from_code(python, folder, lines.items[n]);
+            else
                 add_folder(python, fp_path_from(arena, folder, lines.items[n]));
     }
 }
@@ -224,6 +260,7 @@ bool fp_python_start(struct fp_python *python, const struct fp_command *command,
     const char *version = find_version(python, program, prefix, settings);
     if (!version)
         return false;
+    python->env = &command->env;
     python->tag = fp_format(arena, "cpython-3%s", version + strlen("3."));
     if (first && !flags->safe_path && !variable(command, flags, "PYTHONSAFEPATH"))
         add_folder(python, first);

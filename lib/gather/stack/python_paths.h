@@ -12,9 +12,11 @@ struct fp_python_flags {
 
 struct fp_python {
     struct fp_files *files;
+    const struct fp_env *env;
     const char *tag;            /* as in the names of its extensions: "cpython-312" */
     struct fp_strings path;     /* sys.path, without the standard library */
     struct fp_strings prefixes; /* of the virtual environment, the user and the installation */
+    struct fp_table editable;   /* from a package's name to the folder that holds it */
     struct fp_table listings;
 };
 

@@ -1,9 +1,11 @@
 #include "gather/stack/python_source.h"
 
+#include "base/env.h"
 #include "base/text.h"
 #include "base/words.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #define TOKENS_MAX 512 /* of one statement; the rest is not looked at for imports */
@@ -29,7 +31,9 @@ struct scanner {
     struct fp_arena *arena;
     const char *at, *end;
     int brackets;
-    bool deeds, uses_local_id, picks_device;
+    bool deeds, picks_device;
+    const char *local_id;   /* the name that holds SLURM_LOCALID, once that is read */
+    struct fp_env starters; /* its names for the modules that start programs, and for their parts */
     struct token tokens[TOKENS_MAX + 4]; /* of the statement; a few behind it are empty */
     size_t count;
     struct block blocks[BLOCKS_MAX];
@@ -103,7 +107,14 @@ static struct token read_name(struct scanner *scanner)
     token.length = (size_t)(scanner->at - token.text);
     bool is_prefix = token.length <= 2 && strchr("rRbBfFuUtT", *token.text) &&
                      scanner->at < scanner->end && (*scanner->at == '"' || *scanner->at == '\'');
-    return is_prefix ? read_string(scanner) : token;
+    if (!is_prefix)
+        return token;
+    struct token string = read_string(scanner);
+    /* Braces in it are code. */
+    if (memchr(token.text, 'f', token.length) &&
+        memmem(string.text, string.length, "{os.", strlen("{os.")))
+        string.kind = STRING;
+    return string;
 }
 
 static struct token next_token(struct scanner *scanner)
@@ -158,6 +169,13 @@ static const char *dotted(const struct scanner *scanner, const struct token **to
     return fp_strndup(scanner->arena, name, length);
 }
 
+static void note_binding(struct scanner *scanner, const char *name, const char *origin)
+{
+    if (scanner->deeds && scanner->starters.count < DEEDS_MAX &&
+        fnmatch("@(subprocess|os|asyncio)?(.*)", origin, FNM_EXTMATCH) == 0)
+        fp_env_set(scanner->arena, &scanner->starters, name, origin);
+}
+
 static void read_import(struct scanner *scanner)
 {
     const struct token *token = scanner->tokens + 1;
@@ -166,13 +184,20 @@ static void read_import(struct scanner *scanner)
         return;
     if (package)
         add_import(scanner, package);
+    if (package && is_sign(token, '*'))
+        note_binding(scanner, "*", package);
     for (token += is_sign(token, '('); token->kind == NAME; token++) {
         const char *name = dotted(scanner, &token);
-        add_import(scanner, !package
+        const char *whole = !package
                                 ? name
                                 : fp_format(scanner->arena, "%s%s%s", package,
-                                            package[strlen(package) - 1] == '.' ? "" : ".", name));
-        token += is_name(token, "as") ? 2 : 0;
+                                            package[strlen(package) - 1] == '.' ? "" : ".", name);
+        add_import(scanner, whole);
+        if (is_name(token, "as") && token[1].kind == NAME) {
+            name = fp_strndup(scanner->arena, token[1].text, token[1].length);
+            token += 2;
+        }
+        note_binding(scanner, name, whole);
         if (!is_sign(token, ','))
             return;
     }
@@ -187,15 +212,11 @@ static bool has(const struct token *token, const char *text)
 static void note_words(struct scanner *scanner, const struct token *token)
 {
     static const char *const task_variables[] = {"SLURM_PROCID", "SLURM_NODEID", "SLURM_GTIDS"};
-    static const char *const devices[] = {"gpu", "GPU", "cuda", "device", "DEVICE"};
     if (token->kind != NAME && token->kind != STRING)
         return;
     for (size_t i = 0; i < FP_COUNT(task_variables); i++)
         if (has(token, task_variables[i]))
             scanner->source.task_variable = task_variables[i];
-    for (size_t i = 0; i < FP_COUNT(devices); i++)
-        scanner->picks_device |= has(token, devices[i]);
-    scanner->uses_local_id |= has(token, "SLURM_LOCALID");
     scanner->source.names_launcher |=
         token->kind == STRING && (has(token, "mpirun") || has(token, "mpiexec"));
 }
@@ -213,56 +234,102 @@ static void note_start(struct scanner *scanner, const struct token *arguments)
                             words.count ? words.items[0] : "");
 }
 
-static bool starts_program(const struct token *module, const struct token *function)
+/* The name at `token` as it was imported: subprocess.run for sp.run, or for a bare run. */
+static const char *origin_of(const struct scanner *scanner, const struct token *token)
 {
-    static const char *const families[] = {"exec", "spawn", "posix_spawn", "create_subprocess"};
-    if (is_name(function, "Popen check_call check_output getoutput getstatusoutput popen"))
-        return true;
-    if (is_name(function, "run call"))
-        return !module || is_name(module, "subprocess sp sb sub subp");
-    for (size_t i = 0; module && is_name(module, "os asyncio") && i < FP_COUNT(families); i++)
-        if (function->length >= strlen(families[i]) &&
-            memcmp(function->text, families[i], strlen(families[i])) == 0)
-            return true;
-    return is_name(function, "system") && (!module || is_name(module, "os"));
+    bool is_member = token - scanner->tokens >= 2 && is_sign(token - 1, '.');
+    for (size_t i = 0; i < scanner->starters.count; i++) {
+        const struct fp_variable *starter = &scanner->starters.items[i];
+        if (is_member ? is(token - 2, starter->name)
+                      : fp_equal(starter->name, "*") && is_sign(token + 1, '('))
+            return fp_format(scanner->arena, "%s.%.*s", starter->value, (int)token->length,
+                             token->text);
+        if (!is_member && is(token, starter->name))
+            return starter->value;
+    }
+    return "";
 }
 
-static bool imports_starter(const struct fp_python_source *source)
+/* `token` is the call's bracket. dirname, parent and parents[N] lead up from __file__. */
+static void note_path(struct scanner *scanner, const struct token *token)
 {
-    for (size_t i = 0; i < source->import_count; i++)
-        if (fp_word_in(source->imports[i].module, "subprocess.run subprocess.call os.system"))
-            return true;
-    return false;
+    struct fp_python_path path = {0};
+    struct fp_strings parts = {0};
+    int ups = 0;
+    for (; token < scanner->tokens + scanner->count; token++) {
+        path.from_file |= is_name(token, "__file__");
+        ups += is_name(token, "dirname parent");
+        if (is_name(token, "parents") && token[2].length == 1 &&
+            isdigit((unsigned char)*token[2].text))
+            ups += *token[2].text - '0' + 1;
+        if (token->kind == STRING)
+            fp_strings_add(scanner->arena, &parts,
+                           fp_strndup(scanner->arena, token->text, token->length));
+    }
+    path.text = fp_join(scanner->arena, &parts, "/");
+    for (int i = 0; path.from_file && i < ups && i < DEEDS_MAX; i++)
+        path.text = fp_format(scanner->arena, "%s/%s", i ? ".." : ".", path.text);
+    if (*path.text && scanner->source.path_count < DEEDS_MAX)
+        *FP_APPEND(scanner->arena, scanner->source.paths, scanner->source.path_count) = path;
 }
 
 static void note_calls(struct scanner *scanner)
 {
+    static const char starting[] = "@(subprocess.@(run|call|check_*|get*output|Popen)|os.@(system|"
+                                   "popen|exec*|?(posix_)spawn*)|"
+                                   "asyncio.create_subprocess_*)";
     for (const struct token *token = scanner->tokens; token < scanner->tokens + scanner->count;
          token++) {
-        if (token->kind != NAME || !is_sign(token + 1, '(') ||
-            (token > scanner->tokens && is_name(token - 1, "def")))
+        if (token->kind != NAME)
             continue;
-        const struct token *owner =
-            token - scanner->tokens >= 2 && is_sign(token - 1, '.') ? token - 2 : NULL;
-        bool is_own =
-            !owner && is_name(token, "run call system") && !imports_starter(&scanner->source);
-        if (!is_own && starts_program(owner, token))
-            note_start(scanner, token + 2);
-        const struct token *path = token + (is_name(token, "insert") ? 4 : 2);
-        if (owner && is_name(owner, "path") && is_name(token, "append insert") &&
-            path->kind == STRING && scanner->source.paths.count < DEEDS_MAX)
-            fp_strings_add(scanner->arena, &scanner->source.paths,
-                           fp_strndup(scanner->arena, path->text, path->length));
+        bool is_call = is_sign(token + 1, '(');
+        const char *origin = origin_of(scanner, token);
+        if ((is_call && is_name(token, "Popen check_call check_output")) ||
+            (*origin && fnmatch(starting, origin, FNM_EXTMATCH) == 0))
+            note_start(scanner, is_call ? token + 2 : token);
+        if (!is_call)
+            continue;
+        scanner->source.spawns |= is_name(token, "Spawn Spawn_multiple");
+        scanner->source.has_pool |= is_name(token, "MPIPoolExecutor");
+        if (is_name(token, "import_module __import__") && token[2].kind == STRING)
+            add_import(scanner, fp_strndup(scanner->arena, token[2].text, token[2].length));
+        if (token - scanner->tokens >= 2 && is_name(token - 2, "path") &&
+            is_name(token, "append insert"))
+            note_path(scanner, token + 1);
     }
+}
+
+/* A task's number on its node chooses a GPU or a case, there or through the name that gets it. */
+static void note_local_id(struct scanner *scanner)
+{
+    static const char *const devices[] = {"gpu", "GPU", "cuda", "evice", "DEVICE"};
+    bool has_id = false, has_device = false;
+    for (const struct token *token = scanner->tokens; token < scanner->tokens + scanner->count;
+         token++) {
+        if (token->kind != NAME && token->kind != STRING)
+            continue;
+        has_id |=
+            has(token, "SLURM_LOCALID") || (scanner->local_id && has(token, scanner->local_id));
+        for (size_t i = 0; i < FP_COUNT(devices); i++)
+            has_device |= has(token, devices[i]);
+    }
+    const struct token *name = scanner->tokens + (is_name(scanner->tokens, "self") ? 2 : 0);
+    if (has_id && !scanner->local_id)
+        scanner->local_id = name->kind == NAME && is_sign(name + 1, '=')
+                                ? fp_strndup(scanner->arena, name->text, name->length)
+                                : "SLURM_LOCALID";
+    scanner->picks_device |= has_id && has_device;
 }
 
 static void end_statement(struct scanner *scanner)
 {
     memset(scanner->tokens + scanner->count, 0, 4 * sizeof *scanner->tokens);
-    if (is_name(scanner->tokens, "import from"))
+    if (is_name(scanner->tokens, "import from")) {
         read_import(scanner);
-    else if (scanner->deeds)
+    } else if (scanner->deeds) {
         note_calls(scanner);
+        note_local_id(scanner);
+    }
     scanner->count = 0;
 }
 
@@ -316,13 +383,15 @@ struct fp_python_source fp_python_scan(struct fp_arena *arena, const char *text,
 {
     struct scanner scanner = {
         .arena = arena, .at = text, .end = text + size, .deeds = deeds, .source.sound = true};
+    /* Another module may have handed them on. */
+    note_binding(&scanner, "os", "os");
+    note_binding(&scanner, "subprocess", "subprocess");
     if (comes(&scanner, "\xef\xbb\xbf", 3))
         scanner.at += 3;
     while (read_line(&scanner))
         continue;
     scanner.source.sound &= !scanner.brackets;
-    /* A task's number on its node more often chooses a GPU than a case. */
-    if (!scanner.source.task_variable && scanner.uses_local_id && !scanner.picks_device)
+    if (!scanner.source.task_variable && scanner.local_id && !scanner.picks_device)
         scanner.source.task_variable = "SLURM_LOCALID";
     return scanner.source;
 }

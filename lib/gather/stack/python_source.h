@@ -12,6 +12,11 @@ struct fp_python_import {
     enum fp_python_when when;
 };
 
+struct fp_python_path {
+    const char *text;
+    bool from_file; /* it starts at the module's folder */
+};
+
 struct fp_python_source {
     bool sound; /* false if a string or a bracket does not end */
     struct fp_python_import *imports;
@@ -20,8 +25,10 @@ struct fp_python_source {
     /* Only if asked for. */
     const char *task_variable; /* by which it tells its task from the others, or NULL */
     struct fp_strings started; /* the programs that it may start; "" for one that does not show */
-    struct fp_strings paths;   /* that it adds to sys.path */
+    struct fp_python_path *paths; /* that it adds to sys.path */
+    size_t path_count;
     bool names_launcher;
+    bool spawns, has_pool; /* through MPI itself; through mpi4py's MPIPoolExecutor */
 };
 
 /* `text` need not end in a NUL. With `deeds` it looks at more than the imports. */
