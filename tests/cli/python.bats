@@ -42,12 +42,17 @@ each() {
     write by-env '#!/usr/bin/env python3' 'import ring'
     write solver/__main__.py 'from . import core'
     write solver/core.py 'import mpi4py.MPI'
-    chmod +x direct by-env
+    write by-sh '#!/bin/sh' "'''exec' $PWD/.venv/bin/python \"\$0\" \"\$@\"" "' '''" 'import ring' 'main(1, 2)'
+    chmod +x direct by-env by-sh
+    assert_seen mpich ./by-sh
     assert_seen mpich .venv/bin/python ring.py
     assert_seen mpich ./direct
     assert_seen mpich tools/uv run ring.py
     assert_seen openmpi tools/conda run --no-capture-output -p conda/envs/sim python ring.py
     CONDA_ENVS_PATH=$PWD/conda/envs assert_seen openmpi tools/conda run -n sim python ring.py
+    assert_seen mpich tools/uv --offline run python ring.py
+    mkdir conda/bin && cp /bin/true conda/bin/conda
+    assert_seen openmpi bash -c 'eval "$($PWD/conda/bin/conda shell.bash hook)"; conda activate sim; python ring.py'
     assert_seen nothing tools/uv run --with mpi4py ring.py
     PATH=$PWD/.venv/bin:$PATH
     assert_seen mpich ./by-env

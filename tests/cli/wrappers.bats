@@ -71,6 +71,13 @@ line=("$(command -v "$1")"
 line+=("${@:2}")
 UCX_NET_DEVICES=${cards[$SLURM_LOCALID]}:1 "${line[@]}" > >(tee "log.$SLURM_PROCID")
 
+for word in "$@"; do line="$line \"$word\""; done
+eval "set $line"
+exec "$@"
+
+case $- in *i*) module load editor ;; esac
+exec "$@"
+
 set -- -v --gpus 4 -- "$@"
 while [ $# -gt 0 ]; do
     case $1 in
@@ -143,6 +150,10 @@ number=1; let "number += SLURM_PROCID"
 ./app "$number"
 
 number=1; ((number = SLURM_PROCID * 2))
+./app "$number"
+
+number=0
+for ((number = 0; number < SLURM_PROCID; number++)); do :; done
 ./app "$number"
 
 ./app case$[SLURM_PROCID + 1]

@@ -11,11 +11,21 @@ bool fp_is_conda(const char *program)
     return fp_word_in(fp_base_name(program), "conda mamba micromamba");
 }
 
+/* What follows `run`, or no words. */
+static struct fp_strings behind_run(const struct fp_command *command)
+{
+    struct fp_strings words = fp_words_from(&command->words, 1);
+    while (words.count &&
+           fp_word_in(words.items[0], "-q --quiet --offline -n --no-cache --no-progress"))
+        words = fp_words_from(&words, 1);
+    return words.count && fp_equal(words.items[0], "run") ? fp_words_from(&words, 1)
+                                                          : (struct fp_strings){0};
+}
+
 bool fp_runs_in_environment(const struct fp_command *command)
 {
     const char *name = command->words.items[0];
-    return (fp_is_conda(name) || fp_equal(fp_base_name(name), "uv")) && command->words.count > 2 &&
-           fp_equal(command->words.items[1], "run");
+    return (fp_is_conda(name) || fp_equal(fp_base_name(name), "uv")) && behind_run(command).count;
 }
 
 const char *fp_activated_path(struct fp_arena *arena, const struct fp_env *env, const char *prefix)
@@ -147,7 +157,7 @@ static struct fp_command conda_run(struct fp_files *files, struct fp_command com
         "no-capture-output live-stream verbose quiet no-rc", "name prefix cwd root-prefix",
         "n name p prefix v verbose q quiet s live-stream r root-prefix"};
     struct fp_arena *arena = files->arena;
-    struct options options = read_options(arena, &grammar, fp_words_from(&command.words, 2));
+    struct options options = read_options(arena, &grammar, behind_run(&command));
     const char *name = fp_env_get(&options.given, "name"),
                *folder = fp_env_get(&options.given, "prefix");
     const char *cwd = fp_env_get(&options.given, "cwd"),
@@ -225,7 +235,7 @@ static struct fp_command uv_run(struct fp_files *files, struct fp_command comman
         "project directory python extra group cache-dir",
         "p python q quiet v verbose m module s script n no-cache"};
     struct fp_arena *arena = files->arena;
-    struct options options = read_options(arena, &grammar, fp_words_from(&command.words, 2));
+    struct options options = read_options(arena, &grammar, behind_run(&command));
     const char *directory = fp_env_get(&options.given, "directory");
     if (directory)
         command.directory = fp_path_from(arena, command.directory, directory);

@@ -192,6 +192,10 @@ static const struct fp_shell_node *parse(struct shell *shell, const char *text)
 {
     if (!text || strchr(text, '\r') || fp_starts_with(text, "\xef\xbb\xbf"))
         return NULL;
+    /* Before a Python script whose interpreter has a long path, pip puts this line for sh. */
+    const char *last = strstr(text, "\n'''exec' ");
+    if (last)
+        text = fp_strndup(shell->reader->arena, text, (size_t)(strchrnul(last + 1, '\n') - text));
     return fp_shell_parse(shell->reader->arena, text);
 }
 
@@ -356,18 +360,26 @@ static const char *expand_assignment(struct fp_shell_state *state, const char *w
                      expand_array(state, word + length + 1));
 }
 
-/* conda's hook only defines its shell function. */
-static bool is_conda_hook(const struct fp_strings *words)
+/* eval "$(conda shell.bash hook)" only defines a shell function for that conda. */
+static bool takes_conda_hook(struct fp_shell_state *state, const struct fp_strings *words)
 {
-    return words->count == 2 && fp_equal(words->items[0], "eval") &&
-           strstr(words->items[1], " shell") && strstr(words->items[1], " hook");
+    if (words->count != 2 || !fp_equal(words->items[0], "eval") ||
+        !strstr(words->items[1], " shell") || !strstr(words->items[1], " hook"))
+        return false;
+    const char *line = words->items[1] + strspn(words->items[1], "\"$");
+    line += *line == '(';
+    const char *tool =
+        fp_shell_expand_one(state, fp_strndup(state->arena, line, strcspn(line, " ")));
+    if (*tool == '/')
+        fp_shell_set(state, "CONDA_EXE", tool, true);
+    return true;
 }
 
 static enum fp_outcome follow_command(struct shell *shell, struct fp_shell_state *state,
                                       const struct fp_shell_node *node)
 {
     struct fp_strings assignments = {0}, words = {0};
-    if (is_conda_hook(&node->words))
+    if (takes_conda_hook(state, &node->words))
         return FP_SUCCEEDS;
     for (size_t i = 0; i < node->words.count; i++) {
         const char *word = node->words.items[i];
@@ -459,36 +471,63 @@ static void follow_case(struct shell *shell, struct fp_shell_state *state,
     fp_shell_join(state, &after);
 }
 
-/* As when a script takes its options off. Returns whether the loop has surely ended. */
-static bool follow_known_rounds(struct shell *shell, struct fp_shell_state *state,
-                                const struct fp_shell_node *test, struct fp_shell_state *after)
+/* `break` leads to `after`. */
+static void follow_round(struct shell *shell, struct fp_shell_state *state,
+                         const struct fp_shell_node *body, struct fp_shell_state *after)
+{
+    struct fp_shell_state continued = {0};
+    shell->broken = after;
+    shell->continued = &continued;
+    follow(shell, state, body);
+    shell->broken = shell->continued = NULL;
+    fp_shell_join(state, &continued);
+}
+
+/* These two follow the rounds that are known, as when a script goes through its arguments, and
+ * return whether those were all. */
+static bool follow_while(struct shell *shell, struct fp_shell_state *state,
+                         const struct fp_shell_node *test, struct fp_shell_state *after)
 {
     enum fp_outcome outcome = FP_EITHER;
     for (int round = 0; round < ROUNDS_MAX && (outcome = follow(shell, state, test)) == FP_SUCCEEDS;
-         round++) {
-        struct fp_shell_state continued = {0};
-        shell->broken = after;
-        shell->continued = &continued;
-        follow(shell, state, test->next);
-        shell->broken = shell->continued = NULL;
-        fp_shell_join(state, &continued);
-    }
+         round++)
+        follow_round(shell, state, test->next, after);
     return outcome == FP_FAILS;
 }
 
-/* Otherwise two rounds show which variables change from one to the next. */
+static bool follow_for(struct shell *shell, struct fp_shell_state *state,
+                       const struct fp_shell_node *loop, struct fp_shell_state *after)
+{
+    struct fp_strings items = {0};
+    if (!loop->words.count || !fp_is_variable_name(loop->words.items[0])) {
+        fp_shell_assign_sums(state, &loop->words);
+        return false;
+    }
+    for (size_t i = 2; i < loop->words.count; i++)
+        fp_shell_expand(state, loop->words.items[i], &items);
+    if (loop->words.count == 1)
+        items = fp_words_from(&state->arguments, 1);
+    const char *text = fp_join(state->arena, &items, " ");
+    if (!fp_is_known(text) || strpbrk(text, "*?[{") || items.count > ROUNDS_MAX) {
+        fp_shell_set(state, loop->words.items[0], FP_PER_TASK, false);
+        return false;
+    }
+    for (size_t i = 0; i < items.count; i++) {
+        fp_shell_set(state, loop->words.items[0], items.items[i], false);
+        follow_round(shell, state, loop->first, after);
+    }
+    return true;
+}
+
+/* Of other rounds, two show which variables change from one to the next. */
 static void follow_loop(struct shell *shell, struct fp_shell_state *state,
                         const struct fp_shell_node *node)
 {
-    struct fp_strings items = {0};
-    for (size_t i = 1; i < node->words.count; i++)
-        fp_shell_expand(state, node->words.items[i], &items);
-    if (node->words.count && fp_is_variable_name(node->words.items[0]))
-        fp_shell_set(state, node->words.items[0], FP_PER_TASK, false);
     struct fp_shell_state after = {0}, *broken = shell->broken, *continued = shell->continued;
     shell->broken = shell->continued = NULL;
     shell->loops++;
-    bool has_ended = node->first->next && follow_known_rounds(shell, state, node->first, &after);
+    bool has_ended = node->first->next ? follow_while(shell, state, node->first, &after)
+                                       : follow_for(shell, state, node, &after);
     for (int round = 0; !has_ended && round < 2; round++)
         for (const struct fp_shell_node *part = node->first; part; part = part->next)
             branch(shell, state, NULL, part, NULL);

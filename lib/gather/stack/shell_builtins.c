@@ -64,8 +64,7 @@ static void set_each(struct fp_shell_state *state, const struct fp_strings *word
             fp_shell_set(state, words->items[i], value, false);
 }
 
-/* For `let` and (( )): the names before =, += and the like, ++ or --. */
-static void assign_sums(struct fp_shell_state *state, const struct fp_strings *words)
+void fp_shell_assign_sums(struct fp_shell_state *state, const struct fp_strings *words)
 {
     const char *text = fp_join(state->arena, words, " ");
     const char *value = fp_shell_unknown_from(state, text);
@@ -270,7 +269,7 @@ enum fp_outcome fp_shell_builtin(struct fp_files *files, struct fp_shell_state *
         return FP_EITHER;
     }
     if (fp_equal(name, "let") || fp_starts_with(name, "((")) {
-        assign_sums(state, words);
+        fp_shell_assign_sums(state, words);
         return FP_EITHER;
     }
     return fp_word_in(name, plain_tools) ? FP_EITHER : FP_NO_BUILTIN;

@@ -15,6 +15,9 @@ enum fp_outcome fp_shell_builtin(struct fp_files *files, struct fp_shell_state *
 /* Carries out `word`, which is NAME=VALUE or NAME+=VALUE with its value expanded. */
 void fp_shell_assign(struct fp_shell_state *state, const char *word, bool exports);
 
+/* For `let` and (( )): sets the names before =, += and the like, ++ or --. */
+void fp_shell_assign_sums(struct fp_shell_state *state, const struct fp_strings *words);
+
 /* Returns false unless `source path [name]` activates a Python environment, or prepares for that.
  */
 bool fp_shell_activates(struct fp_files *files, struct fp_shell_state *state, const char *path,

@@ -72,6 +72,8 @@ static const char *parameter(const struct fp_shell_state *state, const char *nam
         return (size_t)position < arguments->count ? arguments->items[position]
                : are_known                         ? NULL
                                                    : FP_PER_TASK;
+    if (fp_equal(name, "-"))
+        return "hB"; /* by which ~/.bashrc sees that the shell is not interactive */
     if (fp_equal(name, "#"))
         return are_known ? fp_format(state->arena, "%zu", arguments->count - 1) : FP_PER_TASK;
     return fp_is_variable_name(name) ? fp_shell_get(state, name) : FP_PER_TASK;
