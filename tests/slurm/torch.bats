@@ -46,3 +46,14 @@ EOF
     assert_success
     assert_sorted_output 'rank '{0,0,1,1}' local 0 sum 3' 2 29500
 }
+
+@test "torchrun meets through c10d too, and tasks that each ask for one node stay apart" {
+    only_on debian12
+    on_nodes_with_torch <<'EOF'
+export FABPREP_OPTIONS=torch=on
+srun -N2 "$BIN/torchrun" --rdzv_backend c10d --nproc_per_node 1 allreduce.py 2>err | sort
+srun -N2 "$BIN/torchrun" --nnodes=1 allreduce.py 2>err
+EOF
+    assert_success
+    assert_output "$(printf 'rank %s local 0 sum %s\n' 0 3 1 3 0 1 0 1)"
+}
