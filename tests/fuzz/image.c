@@ -4,6 +4,15 @@
 #include "base/text.h"
 #include "gather/stack/stack.h"
 
+/* libsquashfs asks for as much memory as a broken inode claims, and copes with a refusal. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=256";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct fp_arena *arena = fp_arena_new();

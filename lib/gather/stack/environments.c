@@ -182,8 +182,7 @@ static struct fp_command conda_run(struct fp_files *files, struct fp_command com
 /* The first of `folder` and those above it that has `name`, or NULL. */
 static const char *nearest_with(struct fp_files *files, const char *folder, const char *name)
 {
-    for (; fp_starts_with(folder, "/");
-         folder = folder[1] ? fp_folder_of(files->arena, folder) : NULL)
+    for (; folder && *folder == '/'; folder = folder[1] ? fp_folder_of(files->arena, folder) : NULL)
         if (has(files, folder, name))
             return folder;
     return NULL;
@@ -241,7 +240,7 @@ static struct fp_command uv_run(struct fp_files *files, struct fp_command comman
         command.directory = fp_path_from(arena, command.directory, directory);
     const char *prefix =
         options.rest.count ? uv_environment(files, &command, &options.given) : NULL;
-    if (!has(files, prefix, "bin/python"))
+    if (!prefix || !has(files, prefix, "bin/python"))
         return (struct fp_command){0};
     activate(arena, &command, "VIRTUAL_ENV", prefix);
     const char *first = options.rest.items[0];

@@ -80,7 +80,10 @@ void fp_shell_set(struct fp_shell_state *state, const char *name, const char *va
         state->unsettled = true;
         return;
     }
-    fp_env_set(state->arena, &state->assigned, name, value ? value : UNSET);
+    fp_env_set(state->arena, &state->assigned, name,
+               !value                        ? UNSET
+               : strlen(value) > FP_WORD_MAX ? FP_PER_TASK
+                                             : value);
     if (exports || state->exports_all || fp_env_get(state->inherited, name))
         fp_strings_add_once(state->arena, &state->exported, fp_strdup(state->arena, name));
 }

@@ -14,6 +14,8 @@
 
 #define FP_NEXT_ITEM "\x06" /* between the items of an array */
 
+#define FP_WORD_MAX 16384 /* a longer word or value is not known */
+
 struct fp_shell_state {
     struct fp_arena *arena;
     const struct fp_env *inherited;

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WORD_MAX 16384
 #define WORDS_MAX 4096
 #define PATTERN_SUBJECT_MAX 512
 
@@ -26,15 +25,16 @@ static void end_word(struct expansion *to)
 {
     if (to->begun && to->words->count < WORDS_MAX)
         fp_strings_add(to->state->arena, to->words,
-                       to->length > WORD_MAX ? FP_PER_TASK
-                                             : fp_strndup(to->state->arena, to->text, to->length));
+                       to->length > FP_WORD_MAX
+                           ? FP_PER_TASK
+                           : fp_strndup(to->state->arena, to->text, to->length));
     to->length = 0;
     to->begun = false;
 }
 
 static void put_letter(struct expansion *to, char letter)
 {
-    if (to->length < WORD_MAX)
+    if (to->length < FP_WORD_MAX)
         to->text[to->length] = letter;
     to->length++;
     to->begun = true;
@@ -223,7 +223,7 @@ static void put_word(struct expansion *to, const char *at)
 static void expand(struct fp_shell_state *state, const char *word, bool splits,
                    struct fp_strings *words)
 {
-    char text[WORD_MAX];
+    char text[FP_WORD_MAX];
     put_word(&(struct expansion){.state = state, .words = words, .splits = splits, .text = text},
              word);
 }

@@ -15,6 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define FRAGMENTS_MAX (1 << 19) /* their table is read whole, at 16 bytes each */
+
 /* Linked, it and its five compressors would be loaded for every plan. */
 #define LIBRARY "libsquashfs.so.1"
 #define EACH_FUNCTION(F)                                                                           \
@@ -117,6 +119,7 @@ const struct fp_packed *fp_squashfs_open(struct fp_arena *arena, int fd, uint64_
     sqfs_compressor_t *compressor = NULL;
     sqfs_inode_generic_t *root = NULL;
     if (!load_library(system) || system->super_read(super, &system->file) != 0 ||
+        super->fragment_entry_count > FRAGMENTS_MAX ||
         system->compressor_config_init(&settings, super->compression_id, super->block_size,
                                        SQFS_COMP_FLAG_UNCOMPRESS) != 0 ||
         system->compressor_create(&settings, &compressor) != 0)
