@@ -75,6 +75,9 @@ for word in "$@"; do line="$line \"$word\""; done
 eval "set $line"
 exec "$@"
 
+before=(); [ -z "${PROFILE:-}" ] || before+=(nsys profile)
+exec "${before[@]}" "$@"
+
 case $- in *i*) module load editor ;; esac
 exec "$@"
 
@@ -130,6 +133,9 @@ exec "$@"
 case $SLURM_PROCID in 0 | 1) ;; *) exit 1 ;; esac
 exec "$@"
 
+set -e; test "$SLURM_PROCID" -lt 2
+exec "$@"
+
 ./app; ls -d case* | xargs -n 1 ./app
 
 ./app; find . -name 'case*' -exec ./app {} +
@@ -155,6 +161,9 @@ number=1; ((number = SLURM_PROCID * 2))
 number=0
 for ((number = 0; number < SLURM_PROCID; number++)); do :; done
 ./app "$number"
+
+cases=(a b c)
+if [ "$SLURM_PROCID" = 0 ]; then ./app "${cases[1]}"; else ./app "${cases[2]}"; fi
 
 ./app case$[SLURM_PROCID + 1]
 

@@ -84,8 +84,8 @@ bool fp_names_device_or_rank(const char *variable)
 {
     static const char names[] =
         "@(*@(GPU|DEVICE|NUMA|CPU|HCA|CACHE|CUDA_MPS|AFFINITY|IFNAME)*|?(*_)@(NIC|CORE)?(S|_*)|"
-        "*LOCAL?(_)@(RANK|ID|SIZE)*|?(*_)?([LG])RANK|@(HSA|NVSHMEM|MASTER)_*|HOST?(NAME)|TMP?(DIR)"
-        ")";
+        "*LOCAL?(?(_)@(RANK|ID|SIZE|TASK|PROC)*)|?(*_)?([LG])RANK|@(HSA|NVSHMEM|MASTER)_*|"
+        "HOST?(NAME)|?(*_)TMP?(DIR))";
     return fnmatch(names, variable, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 

@@ -537,6 +537,22 @@ static void follow_loop(struct shell *shell, struct fp_shell_state *state,
     fp_shell_join(state, &after);
 }
 
+/* A test that stands alone is there for `set -e` or $?. */
+static enum fp_outcome follow_list(struct shell *shell, struct fp_shell_state *state,
+                                   const struct fp_shell_node *item)
+{
+    enum fp_outcome outcome = FP_SUCCEEDS;
+    for (; item; item = item->next) {
+        int rank_tests = shell->rank_tests;
+        outcome = follow(shell, state, item);
+        if (shell->rank_tests > rank_tests && item->next && !state->most_runs &&
+            item->kind == FP_SHELL_COMMAND && item->words.count &&
+            fp_word_in(item->words.items[0], "test [ [["))
+            doubt(shell, "may run its MPI program in only some tasks");
+    }
+    return outcome;
+}
+
 /* Which of two definitions holds may depend on the task. */
 static void define(struct shell *shell, const struct fp_shell_node *function)
 {
@@ -549,14 +565,12 @@ static enum fp_outcome follow_kind(struct shell *shell, struct fp_shell_state *s
                                    const struct fp_shell_node *node)
 {
     const struct fp_shell_node *first = node->first;
-    enum fp_outcome outcome = FP_SUCCEEDS;
+    enum fp_outcome outcome;
     switch (node->kind) {
     case FP_SHELL_COMMAND:
         return follow_command(shell, state, node);
     case FP_SHELL_LIST:
-        for (; first; first = first->next)
-            outcome = follow(shell, state, first);
-        return outcome;
+        return follow_list(shell, state, first);
     case FP_SHELL_AND:
         return branch(shell, state, first, first->next, NULL);
     case FP_SHELL_OR:

@@ -113,15 +113,27 @@ static const char *trimmed(struct fp_arena *arena, const char *value, const char
     return value;
 }
 
+/* A part that is not known may stand for any number of items. */
+static const char *item(struct fp_arena *arena, const char *array, size_t index)
+{
+    if (!array || (!index && !strstr(array, FP_NEXT_ITEM)))
+        return array;
+    if (!fp_is_known(array))
+        return fp_may_differ(array) ? FP_PER_TASK : FP_UNKNOWN;
+    struct fp_strings items = fp_split(arena, array, FP_NEXT_ITEM);
+    return index < items.count ? items.items[index] : NULL;
+}
+
 static const char *modified(struct fp_shell_state *state, const char *name, const char *rest,
                             const char *whole)
 {
     const char *value = parameter(state, name), *sign = rest + (*rest == ':');
     if (fp_equal(rest, "[@]") || fp_equal(rest, "[*]"))
         return value;
-    if (value && strstr(value, FP_NEXT_ITEM))
-        value = fp_strndup(state->arena, value, strcspn(value, FP_NEXT_ITEM));
-    if (!*rest || fp_equal(rest, "[0]"))
+    if (fnmatch("[[]+([0-9])]", rest, FNM_EXTMATCH) == 0)
+        return item(state->arena, value, strtoul(rest + 1, NULL, 10));
+    value = item(state->arena, value, 0);
+    if (!*rest)
         return value;
     bool has_value = *rest == ':' ? fp_is_set(value) : value != NULL;
     if (*sign == '?')
@@ -192,6 +204,14 @@ static const char *put_expansion(struct expansion *to, const char *at, bool quot
     return end;
 }
 
+/* "$@" and "${array[@]}" make no word where they have no items. */
+static bool is_quoted_list(const char *at)
+{
+    return fp_starts_with(at, "\"$@\"") || fp_starts_with(at, "\"${@") ||
+           (fp_starts_with(at, "\"${") &&
+            fp_starts_with(at + 3 + strspn(at + 3, FP_NAME_LETTERS), "[@]}\""));
+}
+
 static void put_word(struct expansion *to, const char *at)
 {
     if (*at == '~' && (at[1] == '/' || !at[1])) {
@@ -208,7 +228,7 @@ static void put_word(struct expansion *to, const char *at)
             at = end + 1;
         } else if (*at == '"') {
             quoted = !quoted;
-            to->begun |= quoted && !fp_starts_with(at, "\"$@\"") && !fp_starts_with(at, "\"${@");
+            to->begun |= quoted && !is_quoted_list(at);
             at++;
         } else {
             bool escapes = *at == '\\' && at[1] && (!quoted || strchr("$`\"\\\n", at[1]));
