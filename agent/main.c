@@ -102,7 +102,7 @@ static int run_behind(const struct rank *rank, const char *agent)
         if (*word)
             words[used++] = word;
     memcpy(words + used, rank->command, count * sizeof *words);
-    int status = run(rank, words[0] ? words : rank->command);
+    int status = words[0] ? run(rank, words) : NOT_FOUND;
     free(words);
     free(text);
     return status;

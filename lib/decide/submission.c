@@ -93,6 +93,11 @@ void fp_plan_submission(const struct fp_facts *facts, struct fp_plan *plan)
         return;
     tell_nodes(facts, FP_VAR_SRUN_FLAGS, placement_flags(plan->arena, facts), plan);
     tell_nodes(facts, FP_VAR_CONTAINER, facts->submission.in_container ? "1" : NULL, plan);
+    const struct fp_srun *line = &facts->submission.line;
+    tell_nodes(facts, FP_VAR_PYXIS,
+               line->component_count == 1 ? fp_srun_pyxis_options(plan->arena, line->components)
+                                          : NULL,
+               plan);
     fp_plan_inherited(facts, plan);
     fp_plan_mpi_type(facts, plan);
     tell_nodes(facts, FP_VAR_PASS_PMI, prefix_for_pmi(facts, plan), plan);

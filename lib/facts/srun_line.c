@@ -4,6 +4,8 @@
 #include "base/words.h"
 #include "launch/command_line.h"
 
+#include <string.h>
+
 static struct fp_srun parse(struct fp_arena *arena, const struct fp_strings *arguments,
                             bool of_allocator)
 {
@@ -60,4 +62,23 @@ const char *fp_srun_value(const struct fp_srun *srun, const char *name)
 {
     const struct fp_srun_option *option = fp_srun_option(srun, name);
     return option ? option->value : NULL;
+}
+
+const char *fp_srun_pyxis_options(struct fp_arena *arena, const struct fp_srun_component *component)
+{
+    static const char prefix[] = "container-";
+    struct fp_strings lines = {0};
+    for (size_t i = 0; i < component->option_count; i++) {
+        const struct fp_srun_option *option = &component->options[i];
+        bool denies = fp_starts_with(option->name, "no-");
+        const char *name = option->name + (denies ? strlen("no-") : 0);
+        const char *value = denies ? "0" : option->value ? option->value : "1";
+        if (!fp_starts_with(name, prefix) || strchr(value, '\n'))
+            continue;
+        char *line = fp_format(arena, "%s=%s", name + strlen(prefix), value);
+        for (char *letter = line; *(letter += strcspn(letter, "-=")) == '-';)
+            *letter = '_';
+        fp_strings_add(arena, &lines, line);
+    }
+    return lines.count ? fp_join(arena, &lines, "\n") : NULL;
 }

@@ -36,4 +36,9 @@ const struct fp_srun_option *fp_srun_option(const struct fp_srun *srun, const ch
 /* The value of that use in any component, or NULL. */
 const char *fp_srun_value(const struct fp_srun *srun, const char *name);
 
+/* The component's options for pyxis, as lines such as "image=./a.sqsh" and "mount_home=0"; or NULL.
+ */
+const char *fp_srun_pyxis_options(struct fp_arena *arena,
+                                  const struct fp_srun_component *component);
+
 #endif

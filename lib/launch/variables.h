@@ -12,6 +12,7 @@
 #define FP_VAR_SITE_OPTIONS FP_VAR_PREFIX "SITE_OPTIONS" /* for a node that cannot plan */
 #define FP_VAR_SRUN_FLAGS FP_VAR_PREFIX "SRUN_FLAGS"     /* "cpu-bind=cores exact : overlap" */
 #define FP_VAR_CONTAINER FP_VAR_PREFIX "CONTAINER"       /* it asks for one */
+#define FP_VAR_PYXIS FP_VAR_PREFIX "PYXIS"               /* its options, which Slurm hides there */
 #define FP_VAR_PASS_PMI FP_VAR_PREFIX "PASS_PMI"         /* into a container, under this prefix */
 #define FP_VAR_MPI_WHY FP_VAR_PREFIX "MPI_WHY"           /* for `show` */
 #define FP_VAR_FINDINGS FP_VAR_PREFIX "FINDINGS"         /* srun's, for the step's log line */

@@ -35,7 +35,7 @@ load ../support/ship
             CFLAGS=-O2 CPPFLAGS="-idirafter $WORK/borrowed" LDFLAGS="-Wl,-rpath,$WORK/old/lib,--allow-shlib-undefined" \
             {HWLOC,JSON}_CFLAGS="$flags" {ELF,FABRIC}_CFLAGS=" " ELF_LIBS="-L$WORK/borrowed -lelf" \
             HWLOC_LIBS="$libraries -lhwloc" JSON_LIBS="$libraries -ljson-c"
-        make -k -s install'
+        make -k -s install >/dev/null'
     run readelf -p .comment prefix/lib/slurm/fabprep.so
     assert_contains ') 8.5.0'
     newest=$(readelf -V prefix/{bin,libexec/fabprep}/* prefix/lib/slurm/fabprep.so | grep -o 'GLIBC_2[0-9.]*' | sort -V | tail -n 1)

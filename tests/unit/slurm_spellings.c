@@ -55,7 +55,7 @@ static const struct {
 
 START_TEST(slurms_type_is_told_from_the_users)
 {
-    struct fp_pmi_client client = {"a", FP_MPI_OTHER, NULL, fp_split(arena, "pmi1", " ")};
+    struct fp_pmi_client client = {"a", FP_MPI_OTHER, NULL, fp_split(arena, "pmi1", " "), NULL};
     struct fp_facts facts = {
         .job = job_of(inherited_types[_i].variables),
         .submission = {.by = FP_BY_SRUN,

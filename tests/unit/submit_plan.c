@@ -276,7 +276,7 @@ static const struct {
     {"srun a", "SLURM_CPU_BIND=cores", FLAGS "cpu-bind=cores"},
     {"srun -c2 --hint nomultithread -t5 a --cpu-bind=x : --cpu_bind=v --exact b", "",
      FLAGS "cpus-per-task=2 hint=nomultithread : cpu-bind=v exact"},
-    {"srun --container-image=x a", "", FLAGS " FABPREP_CONTAINER=1"},
+    {"srun --container-image=x a", "", FLAGS " FABPREP_CONTAINER=1 FABPREP_PYXIS=image=x"},
     {"srun a", "SRUN_CONTAINER=/bundle", FLAGS " FABPREP_CONTAINER=1"},
     {"srun a", "SLURM_FABPREP_CONTAINER=1", FLAGS " -FABPREP_CONTAINER"},
     {"sbatch job", "SLURM_MPI_TYPE=pmix_v5 SLURM_FABPREP_MPI=chosen:pmix",

@@ -13,7 +13,6 @@
 #include "gather/stack/stack.h"
 #include "launch/variables.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <string.h>
 #include <strings.h>
@@ -83,23 +82,15 @@ static struct fp_env exported_env(struct fp_arena *arena, const struct fp_env *o
     return env;
 }
 
-/* pyxis takes each of its options from a variable too. */
+/* As the nodes will be told. */
 static void add_container_options(struct fp_arena *arena, const struct fp_srun_component *component,
                                   struct fp_env *env)
 {
     fp_env_set(arena, env, FP_VAR_CONTAINER, fp_env_get(env, "SRUN_CONTAINER"));
-    for (size_t i = 0; i < component->option_count; i++) {
-        const struct fp_srun_option *option = &component->options[i];
-        bool denies = fp_starts_with(option->name, "no-container-");
-        if (fp_word_in(option->name, container_options))
+    for (size_t i = 0; i < component->option_count; i++)
+        if (fp_word_in(component->options[i].name, container_options))
             fp_env_set(arena, env, FP_VAR_CONTAINER, "1");
-        if (!denies && !fp_starts_with(option->name, "container-"))
-            continue;
-        char *name = fp_format(arena, "PYXIS_%s", option->name + (denies ? strlen("no-") : 0));
-        for (char *letter = name; *letter; letter++)
-            *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
-        fp_env_set(arena, env, name, denies ? "0" : option->value ? option->value : "1");
-    }
+    fp_env_set(arena, env, FP_VAR_PYXIS, fp_srun_pyxis_options(arena, component));
 }
 
 /* srun reads a --multi-prog file from its own folder, whatever --chdir says. */

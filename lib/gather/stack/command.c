@@ -123,11 +123,15 @@ bool fp_is_container_step(const struct fp_env *env)
     return false;
 }
 
-const char *fp_pyxis_option(const struct fp_env *env, const char *name)
+const char *fp_pyxis_option(struct fp_arena *arena, const struct fp_env *env, const char *name)
 {
     static const char of_option[] = "_SPANK_OPTION_pyxis_container_",
                       of_user[] = "PYXIS_CONTAINER_";
     const char *value = NULL;
+    struct fp_strings lines = fp_split(arena, fp_env_get(env, FP_VAR_PYXIS), "\n");
+    for (size_t i = lines.count; i--;)
+        if (fp_starts_with(lines.items[i], name) && lines.items[i][strlen(name)] == '=')
+            return lines.items[i] + strlen(name) + 1;
     for (size_t i = 0; i < env->count; i++) {
         const char *variable = env->items[i].name, *option = strstr(variable, of_option);
         if (option && fp_equal(option + strlen(of_option), name))

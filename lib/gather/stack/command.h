@@ -43,7 +43,7 @@ bool fp_is_launcher(const char *program);
 bool fp_is_container_step(const struct fp_env *env);
 
 /* The value of pyxis's --container-NAME, with "_" for "-", or NULL. */
-const char *fp_pyxis_option(const struct fp_env *env, const char *name);
+const char *fp_pyxis_option(struct fp_arena *arena, const struct fp_env *env, const char *name);
 
 /* If `command` is env, numactl or the like with a command to run, makes it that command and returns
  * true. Adds the variables that the wrapper sets to `settings`, and sets `binds` if it pins. */

@@ -409,15 +409,15 @@ enum fp_sight fp_read_container_step(const struct fp_reader *reader,
     struct fp_arena *arena = reader->arena;
     const struct fp_env *env = &command->env;
     struct container container = {.reader = reader, .outer = command};
-    const char *image = fp_pyxis_option(env, "image"), *home = fp_env_get(env, "HOME");
+    const char *image = fp_pyxis_option(arena, env, "image"), *home = fp_env_get(env, "HOME");
     container.command = (struct fp_command){command->words, fp_env_copy(arena, env),
-                                            fp_pyxis_option(env, "workdir")};
-    if (home && !fp_word_in(fp_pyxis_option(env, "mount_home"), "0 false no n"))
+                                            fp_pyxis_option(arena, env, "workdir")};
+    if (home && !fp_word_in(fp_pyxis_option(arena, env, "mount_home"), "0 false no n"))
         fp_strings_add(arena, &container.binds, home);
-    add_all(arena, &container.binds, fp_split(arena, fp_pyxis_option(env, "mounts"), ","));
+    add_all(arena, &container.binds, fp_split(arena, fp_pyxis_option(arena, env, "mounts"), ","));
     /* pyxis takes any other image from a registry, and a named container may have been changed. */
-    if (reader->as_written || !image || !strspn(image, "./") || fp_pyxis_option(env, "name") ||
-        !open_image(&container, image))
+    if (reader->as_written || !image || !strspn(image, "./") ||
+        fp_pyxis_option(arena, env, "name") || !open_image(&container, image))
         return FP_UNSEEN;
-    return read_enroot_image(&container, fp_pyxis_option(env, "env"), stack);
+    return read_enroot_image(&container, fp_pyxis_option(arena, env, "env"), stack);
 }

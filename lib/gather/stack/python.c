@@ -101,18 +101,18 @@ static const char *settle_main(struct fp_files *files, const struct fp_command *
                                struct line *line)
 {
     struct fp_arena *arena = files->arena;
-    struct fp_python_main *main = &line->main;
+    struct fp_python_main *start = &line->main;
     if (!line->script) {
         const char *python = fp_base_name(command->words.items[0]);
-        main->name = main->module ? fp_format(arena, "%s -m %s", python, main->module)
-                                  : fp_format(arena, "%s -c", python);
+        start->name = start->module ? fp_format(arena, "%s -m %s", python, start->module)
+                                    : fp_format(arena, "%s -c", python);
         return command->directory;
     }
-    main->name = fp_base_name(line->script);
-    main->file = fp_path_from(arena, command->directory, line->script);
-    if (!fp_file_open(files, main->file)->bytes)
-        main->file = fp_path_from(arena, main->file, "__main__.py");
-    return fp_folder_of(arena, fp_file_real_path(files, fp_file_open(files, main->file)));
+    start->name = fp_base_name(line->script);
+    start->file = fp_path_from(arena, command->directory, line->script);
+    if (!fp_file_open(files, start->file)->bytes)
+        start->file = fp_path_from(arena, start->file, "__main__.py");
+    return fp_folder_of(arena, fp_file_real_path(files, fp_file_open(files, start->file)));
 }
 
 enum fp_sight fp_read_python(const struct fp_reader *reader, const struct fp_command *command,

@@ -310,12 +310,12 @@ static void add_evidence(struct walk *walk, const struct visit *visit)
 static void start_module(struct walk *walk, const struct visit *command, const char *name)
 {
     import(walk, command, fp_format(walk->arena, "%s.__main__", name), true);
-    struct visit *main = fp_table_get(&walk->visits, fp_format(walk->arena, "%s.__main__", name));
-    if (!main)
-        main = fp_table_get(&walk->visits, name);
-    if (main)
-        main->is_main = true;
-    walk->gave_up |= !main;
+    struct visit *first = fp_table_get(&walk->visits, fp_format(walk->arena, "%s.__main__", name));
+    if (!first)
+        first = fp_table_get(&walk->visits, name);
+    if (first)
+        first->is_main = true;
+    walk->gave_up |= !first;
 }
 
 enum fp_sight fp_follow_imports(const struct fp_reader *reader, const struct fp_command *command,
