@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
@@ -19,6 +20,7 @@
 #define FALLBACK_FD_LIMIT 4096
 #define KILL_GRACE_MS 500
 #define EXIT_CHECK_MS 50
+#define YIELDS_MAX 100
 
 double fp_now_ms(void)
 {
@@ -91,6 +93,9 @@ static bool has_exited(pid_t pid)
 
 static bool exits_by(pid_t pid, double end)
 {
+    /* The pipe closes a moment before the end, and even the shortest sleep takes far longer. */
+    for (int turn = 0; turn < YIELDS_MAX && !has_exited(pid); turn++)
+        sched_yield();
     for (long pause_ns = 10000; !has_exited(pid); pause_ns += pause_ns < 5000000 ? pause_ns : 0) {
         if (fp_now_ms() >= end)
             return false;

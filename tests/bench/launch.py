@@ -42,7 +42,8 @@ OUR_PROLOG = Setup("fabprep's task-prolog", task_prolog=f"{PREFIX}/libexec/fabpr
 SETUPS = {
     2: [
         Setup("fabprep", PLUGIN, targets=(1 / 5, 1 / 3, 0)),
-        Setup("fabprep, bind=spread", f"{PLUGIN} bind=spread", targets=(1 / 5, 1 / 3, 0)),
+        # The TaskProlog binds nothing, so only mpibind does the same work.
+        Setup("fabprep, bind=spread", f"{PLUGIN} bind=spread", targets=(0, 1 / 3, 1 / 2)),
         NONE_MPI,
         Setup("fabprep, MPI program", PLUGIN, program="mpi-task", targets=(1 / 5, 1 / 3, 1 / 2)),
     ],

@@ -167,7 +167,7 @@ int main(int argc, char **argv)
     compare("  with four cards and nic=near",
             workload_from((struct fp_sources){.topology = "rails.xml", .sysroot = "rails"},
                           "nic=near", 2, 176),
-            NULL, 2);
+            NULL, 1);
     compare("1600 ranks / 160, on 1600 cores", workload("1600.xml", 2, 1600),
             workload("1600.xml", 2, 160), SCALING_MAX);
     compare("1600 cores / 160, for 16 ranks", workload("1600.xml", 2, 16),

@@ -134,7 +134,7 @@ START_TEST(what_slurm_has_loaded_counts_and_not_the_file)
     struct fp_mpi_types available;
     /* From 23.11, Slurm holds MpiDefault=none as no text. */
     facts.job.slurm_conf = (struct fp_loaded_conf){.known = true, .task_prolog = "/etc/relative"};
-    fp_mpi_types_read(arena, &facts.job, &(struct fp_strings){0}, &available);
+    fp_mpi_types_read(arena, &facts.job, &(struct fp_strings){0}, true, &available);
     ck_assert_pstr_eq(available.default_type, "none");
     struct fp_strings prologs = fp_later_prologs(arena, &facts);
     ck_assert_str_eq(fp_join(arena, &prologs, " "), "/etc/relative");

@@ -335,9 +335,9 @@ START_TEST(types_follow_slurm_conf_and_the_site)
     struct fp_job job = {.env = env_of(fp_format(arena, "SLURM_CONF=%s", conf))};
     struct fp_strings no_types = {0}, site_types = fp_split(arena, "none pmix_v5", " ");
     struct fp_mpi_types probed, listed;
-    fp_mpi_types_read(arena, &job, &no_types, &probed);
+    fp_mpi_types_read(arena, &job, &no_types, true, &probed);
     ck_assert(unlink(conf) == 0 && unlink(broken) == 0 && rmdir(folder) == 0);
-    fp_mpi_types_read(arena, &job, &site_types, &listed);
+    fp_mpi_types_read(arena, &job, &site_types, true, &listed);
 
     ck_assert(probed.known && probed.types.count == 0);
     ck_assert_pstr_eq(probed.default_type, "pmix");

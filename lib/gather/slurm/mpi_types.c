@@ -12,6 +12,7 @@ struct survey {
     struct fp_files files;
     const struct fp_env *env;
     struct fp_mpi_types *available;
+    bool needs_pmix;
 };
 
 static const char *last_setting(struct fp_arena *arena, const struct fp_slurm_setup *setup,
@@ -51,6 +52,8 @@ static const char *built_in_folder(const struct fp_elf *plugin)
 /* `srun --mpi=list` shows a pmix plugin even if the library that it opens is absent. */
 static bool pmix_plugin_loads(struct survey *survey, struct fp_file *plugin)
 {
+    if (!survey->needs_pmix)
+        return true;
     struct fp_loader loader = {.files = &survey->files, .env = survey->env, .complete = true};
     struct fp_object *object = fp_loader_start(&loader, plugin);
     const char *name = fp_elf_find_text(plugin->elf, "libpmix.so", NULL);
@@ -114,9 +117,10 @@ static struct fp_loaded_conf conf_from_file(struct fp_arena *arena, const struct
 }
 
 void fp_mpi_types_read(struct fp_arena *arena, const struct fp_job *job,
-                       const struct fp_strings *site_types, struct fp_mpi_types *available)
+                       const struct fp_strings *site_types, bool needs_pmix,
+                       struct fp_mpi_types *available)
 {
-    struct survey survey = {{.arena = arena}, &job->env, available};
+    struct survey survey = {{.arena = arena}, &job->env, available, needs_pmix};
     struct fp_loaded_conf conf =
         job->slurm_conf.known ? job->slurm_conf : conf_from_file(arena, &job->env);
     *available = (struct fp_mpi_types){0};

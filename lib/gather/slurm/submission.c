@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "decide/pmi.h"
 #include "facts/task_count.h"
 #include "gather/slurm/farm.h"
 #include "gather/slurm/job.h"
@@ -167,7 +168,12 @@ static bool add_client(struct fp_arena *arena, struct fp_submission *submission,
 
 static void read_available_types(struct fp_arena *arena, struct fp_facts *facts)
 {
-    fp_mpi_types_read(arena, &facts->job, &facts->site.mpi_types, &facts->submission.available);
+    struct fp_submission *submission = &facts->submission;
+    bool needs_pmix = false;
+    for (size_t i = 0; i < submission->client_count; i++)
+        needs_pmix |= fp_pmi_spoken(&submission->clients[i]) != FP_PMI_PMI2;
+    fp_mpi_types_read(arena, &facts->job, &facts->site.mpi_types, needs_pmix,
+                      &submission->available);
 }
 
 void fp_submission_parse(struct fp_arena *arena, struct fp_facts *facts)

@@ -128,6 +128,7 @@ struct fp_strings fp_system_cache_lookup(struct fp_arena *arena, const char *byt
     for (size_t i = 0; i < header.count; i++) {
         memcpy(&entry, bytes + sizeof header + i * sizeof entry, sizeof entry);
         if (entry.name < size && size - entry.name >= name_size && entry.path < size &&
+            !bytes[entry.name + name_size - 1] &&
             memcmp(bytes + entry.name, name, name_size) == 0 &&
             memchr(bytes + entry.path, '\0', size - entry.path))
             fp_strings_add(arena, entry.capabilities ? &tuned : &plain, bytes + entry.path);
