@@ -65,9 +65,9 @@ def main() -> int:
     met = [row("two wrappers", wrapped, "openmpi", wrapped, WRAPPER_MS_MAX), row("import mpi4py.MPI", mpi4py, "openmpi", mpi4py)]
     if len(sys.argv) > 2:
         torch = [f"{sys.argv[2]}/bin/python", "-c", "import torch"]
-        contained = [sys.argv[3], "-q", "exec", "--userns", "image.sif", "ring"]
+        contained = [sys.argv[3], "-q", "exec", "image.sif", "ring"]
         met += [row("import torch", torch, "^(?!.*PET_NNODES).*WORLD_SIZE", torch),
-                row("a SIF file of 1 GB", contained, "openmpi", contained)]
+                row("a SIF file of 1 GB", contained, "openmpi", ["unshare", "--map-root-user", *contained])]
     return int(not all(met))
 
 
