@@ -210,7 +210,9 @@ static void set_as_own(void *log, const char *name, const char *value)
 void fp_reply_apply(const char *reply, int rank, const struct fp_env_access *env)
 {
     fp_undo_or_redo(env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
-    struct fp_undo_log log = {.env = *env};
+    struct fp_undo_log log; /* not cleared, since each of its pages would cost every task a fault */
+    log.env = *env;
+    log.length = 0;
     fp_reply_variables(reply, -1, set_as_own, &log);
     if (rank >= 0)
         fp_reply_variables(reply, rank, set_as_own, &log);

@@ -64,6 +64,7 @@ def main() -> int:
     print(f"\n{'Reading':<24}{'ms':>8}{'own ms':>8}{'share':>8}{'MB':>8}{'calls':>8}{'own':>8}")
     met = [row("two wrappers", wrapped, "openmpi", wrapped, WRAPPER_MS_MAX), row("import mpi4py.MPI", mpi4py, "openmpi", mpi4py)]
     if len(sys.argv) > 2:
+        os.environ["PATH"] += f":{os.path.dirname(sys.argv[3])}"  # without its squashfuse, it would unpack the file
         torch = [f"{sys.argv[2]}/bin/python", "-c", "import torch"]
         contained = [sys.argv[3], "-q", "exec", "image.sif", "ring"]
         met += [row("import torch", torch, "^(?!.*PET_NNODES).*WORLD_SIZE", torch),
