@@ -65,7 +65,7 @@ EOF
     only_on debian13
     in_release "$FP_SOURCE/tests/tools/make-image" image "$(mpi_program mpich)"
     in_release mksquashfs image image.sqsh -quiet -no-progress -comp lz4
-    in_release gcc -shared -fPIC -o pyxis.so "$FP_SOURCE/tests/programs/pyxis.c"
+    in_release gcc -I"${FP_SLURM_PREFIX:-/usr}/include" -shared -fPIC -o pyxis.so "$FP_SOURCE/tests/programs/pyxis.c"
     mv image/opt/bin/ring .
     run on_cluster --plugstack "optional $FP_PLUGIN"$'\n'"required $WORK/pyxis.so" <<'EOF'
 mounts=--container-mounts=$PWD:$PWD

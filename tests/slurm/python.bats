@@ -76,7 +76,7 @@ EOF
 }
 
 @test "a Python farm solves its cases as under off, and is told once how to join them" {
-    only_on debian13
+    needs_release debian13 # Open MPI 4 does not run alone under srun
     cat >cases.py <<'EOF'
 import os
 from mpi4py import MPI
