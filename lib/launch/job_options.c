@@ -13,28 +13,29 @@ void fp_options_append(struct fp_options_text *options, const char *words)
                        length ? "," : "", words);
 }
 
-static struct fp_options_text without_flags(const struct fp_env_access *env)
+void fp_job_options_read(const struct fp_env_access *env, bool flags_too,
+                         struct fp_options_text *options)
 {
-    struct fp_options_text options = {""}, seen = {""};
-    fp_options_append(&options, env->get(env->context, FP_VAR_JOB_OPTIONS));
-    fp_options_append(&seen, env->get(env->context, FP_VAR_SEEN_OPTIONS));
     const char *variable = env->get(env->context, FP_OPTIONS_VARIABLE);
-    if (!fp_equal(variable, seen.text))
-        fp_options_append(&options, variable);
-    return options;
+    options->text[0] = '\0';
+    fp_options_append(options, env->get(env->context, FP_VAR_JOB_OPTIONS));
+    if (!fp_equal(variable, env->get(env->context, FP_VAR_SEEN_OPTIONS)))
+        fp_options_append(options, variable);
+    if (flags_too)
+        fp_options_append(options, env->get(env->context, FP_VAR_FLAG_OPTIONS));
 }
 
 struct fp_options_text fp_job_options(const struct fp_env_access *env)
 {
-    struct fp_options_text options = without_flags(env);
-    fp_options_append(&options, env->get(env->context, FP_VAR_FLAG_OPTIONS));
+    struct fp_options_text options;
+    fp_job_options_read(env, true, &options);
     return options;
 }
 
 void fp_job_options_pass_on(const struct fp_env_access *env, bool flags_too)
 {
-    struct fp_options_text options = flags_too ? fp_job_options(env) : without_flags(env);
-    struct fp_options_text seen = {""};
+    struct fp_options_text options, seen = {""};
+    fp_job_options_read(env, flags_too, &options);
     if (!*options.text)
         return;
     env->set(env->context, FP_VAR_JOB_OPTIONS, options.text);

@@ -19,6 +19,10 @@ void fp_options_append(struct fp_options_text *options, const char *words);
 /* Returns the job's options, then FABPREP_OPTIONS if it has changed since, then the flags. */
 struct fp_options_text fp_job_options(const struct fp_env_access *env);
 
+/* The same without a copy, each page of which would cost every task a fault. */
+void fp_job_options_read(const struct fp_env_access *env, bool flags_too,
+                         struct fp_options_text *options);
+
 /* Adds FABPREP_OPTIONS to the job's options, and with `flags_too` the flags after it. */
 void fp_job_options_pass_on(const struct fp_env_access *env, bool flags_too);
 

@@ -5,6 +5,8 @@
 static int add_layer(struct fp_options *options, enum fp_layer layer, const char *words,
                      struct fp_error *err)
 {
+    if (!words || !*words)
+        return 0;
     unsigned before = options->given;
     options->given = 0;
     int result = fp_options_parse(options, words, err);
@@ -39,7 +41,8 @@ int fp_options_resolve(const struct fp_layers *layers, struct fp_options *option
 struct fp_options fp_options_over_site(const struct fp_env_access *env, const char *site,
                                        const char *plugstack, bool kill_switch)
 {
-    struct fp_options_text job = fp_job_options(env);
+    struct fp_options_text job;
+    fp_job_options_read(env, true, &job);
     struct fp_layers layers = {
         .words =
             {[FP_LAYER_SITE] = site, [FP_LAYER_PLUGSTACK] = plugstack, [FP_LAYER_JOB] = job.text},

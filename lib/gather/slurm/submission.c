@@ -145,6 +145,7 @@ static struct fp_pmi_client read_component(struct fp_arena *arena, const struct 
                                    .env = &env,
                                    .directory = folder ? fp_path_from(arena, job->directory, folder)
                                                        : job->directory,
+                                   .for_type = true,
                                    .stand_in = facts->options.stack};
     struct fp_stack stack;
     fp_stack_read(arena, &query, &stack);

@@ -174,7 +174,8 @@ void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
     if (loader->files->image && reading.libmpi)
         fp_note_trait(&reading, "no-verbs",
                       !fp_loader_can_open(loader, reading.libmpi, "libibverbs.so.1"));
-    fp_read_own_files(loader, stack);
+    if (!loader->files->skips_settings)
+        fp_read_own_files(loader, stack);
     fp_read_shadows(&reading);
     stack->missing = loader->missing;
 }
