@@ -41,6 +41,11 @@ static const char *how_to_join(struct fp_arena *arena, const struct fp_member *m
     bool wants_pmix = member->loaded->mpi == FP_MPI_OPEN_MPI || !member->loaded->speaks_pmi;
     if (member->rank->by_mpirun)
         return "start them with the mpirun of the MPI that the program has loaded";
+    if (member->rank->number < 0) /* a task without Slurm's variables */
+        return fp_format(arena,
+                         "let their wrapper pass the environment on, which `env -i` and a "
+                         "container's --cleanenv do not, and give srun `--mpi=%s`",
+                         wants_pmix ? "pmix" : "pmi2");
     if (wants_pmix && member->rank->pmix != FP_PMIX_NOT_OFFERED)
         return "start them with mpirun, and run `fabprep doctor --log` on the job's output to see "
                "why PMIx failed";

@@ -182,5 +182,5 @@ void fp_running_text(FILE *out, const struct fp_running_job *job, const struct f
     if (warnings)
         say(&page, "Found %s.", counted(&page, warnings, "warning"));
     else
-        say(&page, ranks ? "No fault found." : "No rank runs there now, so nothing was checked.");
+        say(&page, ranks ? "No fault found." : "No rank shows there now, so nothing was checked.");
 }

@@ -78,6 +78,21 @@ EOF
     assert_output $'n1:mpich n2:mpich ranks-alone\nn1:mpich n2:mpich'
 }
 
+@test "singletons without their environment are told so, and a removed program keeps its name" {
+    only_on debian12
+    run on_jobs mpich <<'EOF'
+start -N2 'srun --mpi=pmi2 env -i ./solver talk 600'
+seen '.findings != []'
+rm solver
+seen '.findings != []'
+jq -r '.ranks[0].program' seen.json
+jq -r '.findings[0].fix' seen.json | grep -o 'pass the environment on'
+stop
+EOF
+    assert_success
+    assert_output "$WORK/solver"$'\npass the environment on'
+}
+
 @test "ranks on one core, threads on one CPU and a node's own library are found" {
     only_on debian12
     (($(nproc) > 1)) || skip "needs two CPUs"

@@ -46,6 +46,14 @@ static void read_environment(struct fp_arena *arena, struct fp_job_process *proc
     }
 }
 
+/* A program that was rebuilt while it runs is still the same one on all nodes. */
+static const char *without_deleted(struct fp_arena *arena, const char *path)
+{
+    const char *mark = strrchr(path, ' ');
+    return fp_equal(mark, " (deleted)") ? fp_strndup(arena, path, (size_t)(mark - path))
+                                        : fp_strdup(arena, path);
+}
+
 static bool read_process(struct fp_arena *arena, pid_t pid, struct fp_job_process *process)
 {
     char text[1024], program[PATH_MAX];
@@ -69,7 +77,7 @@ static bool read_process(struct fp_arena *arena, pid_t pid, struct fp_job_proces
             (double)uptime.tv_sec + (double)uptime.tv_nsec / 1e9 - fields[START_TIME] / ticks,
     };
     if (*fp_proc_link(pid, "exe", program, sizeof program)) {
-        process->program = fp_strdup(arena, program);
+        process->program = without_deleted(arena, program);
         read_environment(arena, process);
     }
     return true;
