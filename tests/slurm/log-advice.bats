@@ -111,3 +111,22 @@ EOF
     assert_success
     assert_output $'log-shared-memory-full\nring n=2'
 }
+
+@test "a lone Open MPI 4 without its daemon, and a library that the step's environment loses" {
+    only_on debian12
+    mkdir lib
+    echo 'int own(void) { return 0; }' >own.c
+    echo 'int own(void); int main(void) { return own(); }' >app.c
+    in_release gcc -shared -fPIC -o lib/libown.so own.c
+    in_release gcc -o app app.c -Llib -lown
+    run advised --mpi openmpi <<'EOF'
+fault env PATH=/nowhere ./ring
+env PATH=/nowhere "$(advice 'OMPI_MCA_[a-z_]+=1')" ./ring
+
+export LD_LIBRARY_PATH=$PWD/lib SLURM_EXPORT_ENV=NONE
+fault srun -N2 ./app
+env "$(advice 'SLURM_EXPORT_ENV=ALL')" srun -N2 ./app
+EOF
+    assert_success
+    assert_output $'log-openmpi-lone-daemon\nring n=1\nlog-task-lacks-files'
+}
