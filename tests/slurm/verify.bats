@@ -58,7 +58,7 @@ EOF
     assert_line "script: 0 1 "
 }
 
-@test "a node whose link is down says so once for each launch that it slows" {
+@test "a node whose link is down says so once for each launch of an MPI" {
     run on_cluster --mpi mpich --cards-n1 ib:mlx5_0 --cards-n2 ib:mlx5_0:down <<'EOF'
 try() {
     "${@:2}" >out 2>&1 || echo "$1 failed"
@@ -69,7 +69,8 @@ grep '^fabprep:' out
 try script batch -N2 -n4 --wrap 'srun ./ring'
 try mpirun batch -N2 -n4 --wrap 'mpirun ./ring'
 try strict srun -N2 --fabprep=strict ./ring
-try one-node srun -w n2 -n2 ./ring
+try one-node srun -w n2 -n2 --fabprep=verify,strict ./ring
+try one-node-mpirun batch -w n2 -n2 --wrap 'mpirun ./ring'
 try plain srun -N2 hostname
 srun -N2 --fabprep=verify,strict ./ring >out 2>&1 || echo "stopped: $(grep -c 'link of mlx5_0 is down' out)"
 EOF
@@ -79,7 +80,8 @@ fabprep: n2: The infiniband link of mlx5_0 is down, so this job will fall back t
 script: 1 ring n=4
 mpirun: 1 ring n=4
 strict: 1 ring n=2
-one-node: 0 ring n=2
+one-node: 1 ring n=2
+one-node-mpirun: 1 ring n=2
 plain: 0
 stopped: 1"
 }
