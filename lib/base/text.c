@@ -90,11 +90,20 @@ const char *fp_nearest_word(const char *word, const char *const *words)
     return nearest;
 }
 
+/* In UTF-8: the separators of lines and paragraphs, and what reorders the text after it. */
+static bool is_layout_control(const unsigned char *at)
+{
+    return at[0] == 0xe2 && ((at[1] == 0x80 && at[2] >= 0xa8 && at[2] <= 0xae) ||
+                             (at[1] == 0x81 && at[2] >= 0xa6 && at[2] <= 0xa9));
+}
+
 char *fp_make_printable(char *text)
 {
     for (unsigned char *at = (unsigned char *)text; *at; at++) {
         if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f) /* the C1 controls, in UTF-8 */
             at[0] = at[1] = '?';
+        else if (is_layout_control(at))
+            at[0] = at[1] = at[2] = '?';
         else if (*at < ' ' || *at == 0x7f)
             *at = '?';
     }

@@ -51,6 +51,8 @@ START_TEST(text_stays_text)
     ck_assert_str_eq(fp_shell_word(arena, ""), "''");
     ck_assert_str_eq(fp_shell_word(arena, "it's $(id);"), "'it'\\''s $(id);'");
     ck_assert_str_eq(fp_printable(arena, "a\nb\x1b[0m\xc2\x9b\xc3\xa9"), "a?b?[0m??\xc3\xa9");
+    ck_assert_str_eq(fp_printable(arena, "a\xe2\x80\xa8z\xe2\x80\xa6\xe2\x80"),
+                     "a???z\xe2\x80\xa6\xe2\x80");
 }
 END_TEST
 
