@@ -8,37 +8,46 @@
 
 enum takes { NO_VALUE, ATTACHED_VALUE, VALUE, TAKES_COUNT };
 
-/* The options of Slurm 22.05 to 26.05, as NAME or NAME/LETTER, and those of widespread plugins. */
+/* The options that every Slurm from 22.05 to 26.05 has, as NAME or NAME/LETTER. */
 static const char *const of_srun[TAKES_COUNT] = {
     [NO_VALUE] =
-        "async consolidate-segments contiguous debugger-test disable-status/X exact help/h hold/H "
-        "interactive label/l multi-prog no-allocate/Z overcommit/O oversubscribe/s parsable "
-        "preserve-env/E quiet/Q quit-on-interrupt reboot spread-job spread-segments stepmgr "
-        "test-only unbuffered/u usage use-min-nodes verbose/v version/V wait-for-children whole "
-        /* pyxis */
-        "container-mount-home no-container-mount-home container-remap-root no-container-remap-root "
-        "container-entrypoint no-container-entrypoint container-entrypoint-log container-writable "
-        "container-readonly",
+        "contiguous debugger-test disable-status/X exact help/h hold/H interactive label/l "
+        "multi-prog no-allocate/Z overcommit/O oversubscribe/s preserve-env/E quiet/Q "
+        "quit-on-interrupt reboot spread-job test-only unbuffered/u usage use-min-nodes verbose/v "
+        "version/V whole",
     [ATTACHED_VALUE] =
-        "bcast compress exclusive external-launcher immediate/I kill-on-bad-exit/K nice no-kill/k "
-        "oom-kill-step overlap propagate pty resv-ports send-libs x11",
+        "bcast compress exclusive immediate/I kill-on-bad-exit/K nice no-kill/k overlap propagate "
+        "pty resv-ports send-libs x11",
     [VALUE] =
-        "accel-bind account/A acctg-freq autocomplete bb bbf bcast-exclude begin/b chdir/D cluster "
-        "cluster-constraint clusters/M comment constraint/C container container-id container-type "
-        "context core-spec/S cores-per-socket cpu-bind cpu_bind cpu-freq cpus-per-gpu "
-        "cpus-per-task/c deadline delay-boot dependency/d distribution/m epilog error/e exclude/x "
-        "export extra extra-node-info/B gid gpu-bind gpu-freq gpus/G gpus-per-node gpus-per-socket "
-        "gpus-per-task gres gres-flags het-group hint ignore-signals input/i job-name/J jobid "
-        "licenses/L mail-type mail-user mcs-label mem mem-bind mem-per-cpu mem-per-gpu mem-update "
-        "mincpus mpi msg-timeout network nodefile/F nodelist/w nodes/N ntasks/n ntasks-per-core "
-        "ntasks-per-gpu ntasks-per-node ntasks-per-socket ntasks-per-tres open-mode output/o "
-        "pack-group partition/p power prefer priority profile prolog qos/q relative/r reservation "
-        "resources segment signal slurmd-debug sockets-per-node switches task-epilog task-prolog "
-        "tasks-per-node thread-spec threads/T threads-per-core time/t time-min tmp treewidth "
-        "tres-bind tres-per-task uid wait/W wckey "
-        /* plugins */
-        "fabprep spank container-image container-mounts container-workdir container-name "
-        "container-save container-env environment uenv view",
+        "accel-bind account/A acctg-freq bb bbf bcast-exclude begin/b chdir/D cluster "
+        "cluster-constraint clusters/M comment constraint/C container context core-spec/S "
+        "cores-per-socket cpu-bind cpu_bind cpu-freq cpus-per-gpu cpus-per-task/c deadline "
+        "delay-boot dependency/d distribution/m epilog error/e exclude/x export extra-node-info/B "
+        "gpu-bind gpu-freq gpus/G gpus-per-node gpus-per-socket gpus-per-task gres gres-flags "
+        "het-group hint input/i job-name/J jobid licenses/L mail-type mail-user mcs-label mem "
+        "mem-bind mem-per-cpu mem-per-gpu mincpus mpi msg-timeout network nodefile/F nodelist/w "
+        "nodes/N ntasks/n ntasks-per-core ntasks-per-gpu ntasks-per-node ntasks-per-socket "
+        "ntasks-per-tres open-mode output/o pack-group partition/p prefer priority profile prolog "
+        "qos/q relative/r reservation signal slurmd-debug sockets-per-node switches task-epilog "
+        "task-prolog tasks-per-node thread-spec threads/T threads-per-core time/t time-min tmp "
+        "wait/W wckey",
+};
+
+static const char *const of_some_releases[TAKES_COUNT] = {
+    [NO_VALUE] = "async consolidate-segments parsable spread-segments stepmgr wait-for-children",
+    [ATTACHED_VALUE] = "external-launcher oom-kill-step",
+    [VALUE] = "autocomplete container-id container-type extra gid ignore-signals mem-update power "
+              "resources segment treewidth tres-bind tres-per-task uid",
+};
+
+/* Those of fabprep, pyxis and other widespread plugins. */
+static const char *const of_plugins[TAKES_COUNT] = {
+    [NO_VALUE] = "container-mount-home no-container-mount-home container-remap-root "
+                 "no-container-remap-root container-entrypoint no-container-entrypoint "
+                 "container-entrypoint-log container-writable container-readonly",
+    [ATTACHED_VALUE] = "",
+    [VALUE] = "fabprep spank container-image container-mounts container-workdir container-name "
+              "container-save container-env environment uenv view",
 };
 
 /* What sbatch and salloc have beside those, or in their place. */
@@ -87,13 +96,20 @@ static void search_in(const char *const lists[TAKES_COUNT], struct search *searc
     }
 }
 
-/* The option that is spelt out, or the only one that is abbreviated. Its name is NULL if none. */
+/* The option that is spelt out, or the only one that is abbreviated. Its name is NULL if none.
+ * Slurm refuses an ambiguous abbreviation, so an option that it may lack spoils none. */
 static struct option find(const struct fp_line_reader *reader, struct search search)
 {
+    static const char *const *const by_spread[] = {of_srun, of_some_releases, of_plugins};
+    struct option only = {0};
     if (reader->of_allocator)
         search_in(of_allocators, &search);
-    search_in(of_srun, &search);
-    return search.exact.name || search.abbreviations != 1 ? search.exact : search.abbreviated;
+    for (size_t i = 0; i < FP_COUNT(by_spread); i++) {
+        search_in(by_spread[i], &search);
+        if (search.abbreviations == 1)
+            only = search.abbreviated;
+    }
+    return search.exact.name ? search.exact : only;
 }
 
 static const char *take(struct fp_line_reader *reader)
@@ -148,8 +164,10 @@ static void read_letter(struct fp_line_reader *reader, struct fp_line_item *item
 
 static void read_command(struct fp_line_reader *reader, struct fp_line_item *item)
 {
+    /* Only srun has a program in each component. Behind another's, a colon is an argument. */
+    bool takes_rest = reader->of_allocator && is_in_component(reader, 0);
     item->command = reader->words;
-    for (; is_in_component(reader, 0); take(reader))
+    for (; takes_rest ? reader->count > 0 : is_in_component(reader, 0); take(reader))
         item->command_count++;
     take(reader);
     reader->ended = !reader->count;

@@ -4,9 +4,13 @@
 load ../support/slurm
 load scripts
 
-@test "every option of the installed commands is known, and whether it takes the next word" {
+build_reader() {
     in_release gcc -D_GNU_SOURCE -I"$FP_SOURCE/lib" -o read-options "$FP_SOURCE/tests/support/read-options.c" \
         "$FP_SOURCE"/lib/{launch/command_line,base/text}.c
+}
+
+@test "every option of the installed commands is known, and whether it takes the next word" {
+    build_reader
     run on_cluster <<'EOF'
 for command in srun sbatch salloc; do
     # getopt_long lists all that the empty name abbreviates, with those that --help leaves out.
@@ -26,6 +30,27 @@ EOF
     assert_success
 }
 
+@test "so is each option of the installed srun when cut short, to the first letter that tells it apart" {
+    build_reader
+    run on_cluster <<'EOF'
+{ command srun --= 2>&1 || true; } | grep -oP "(?<=')--\w[\w-]*" | sort -u >options
+EOF
+    assert_success
+    mapfile -t options <options
+    for option in "${options[@]}"; do
+        for ((length = 3; length < ${#option}; length++)); do
+            [ "${option:length-1:1}" != - ] || continue
+            [ "$(grep -c -e "^${option:0:length}" options)" != 1 ] || break
+        done
+        echo "srun ${option:0:length}" >>short
+        echo "srun $option" >>whole
+    done
+    grep -qx 'srun --lab\?' short
+    run diff <(in_release ./read-options <whole | cut -d ' ' -f 3 | paste options -) \
+        <(in_release ./read-options <short | cut -d ' ' -f 3 | paste options -)
+    assert_success
+}
+
 @test "the program behind an option with a value gets its type" {
     run on_cluster --mpi mpich <<<'srun -N2 --accel-bind v ./ring; srun -N2 --job-name : ./ring'
     assert_output $'ring n=2\nring n=2'
@@ -38,6 +63,7 @@ srun echo --export=FABPREP_OPTIONS=x
 srun echo --export FABPREP_OPTIONS=x --fabprep=x
 batch --requeue job --export=FABPREP_OPTIONS=x
 salloc echo --export=FABPREP_OPTIONS=x
+salloc echo a : --export=FABPREP_OPTIONS=x
 FABPREP_OPTIONS=bind=off srun sh -c 'echo $FABPREP_OPTIONS' --export=FABPREP_OPTIONS=off
 batch --wrap 'srun sh -c "echo \${SLURM_FABPREP_LAUNCHER-no launcher}" hydra_pmi_proxy'
 EOF
@@ -46,6 +72,7 @@ EOF
 --export FABPREP_OPTIONS=x --fabprep=x
 --export=FABPREP_OPTIONS=x
 --export=FABPREP_OPTIONS=x
+a : --export=FABPREP_OPTIONS=x
 bind=off
 no launcher'
 }

@@ -52,6 +52,7 @@ static const struct {
     {"srun --accel-bind v --treewidth 4 --cluster c --pack-group 1 app", "app"},
     {"srun --async --resources r --ignore-signals INT --mem-update 1 --container-type t app",
      "app"},
+    {"srun --par p --cons fast --prop --wait-f app", "app"},
     {"srun --new=1 --newer -n1 app", "app"},
     {"srun --new app", "app"},
     {"srun --new 1 app", NULL},
@@ -74,7 +75,8 @@ END_TEST
 
 START_TEST(sbatch_has_options_of_its_own)
 {
-    struct fp_strings arguments = fp_words(arena, "sbatch -W --requeue -a 1-4 -p own job -p other");
+    struct fp_strings arguments =
+        fp_words(arena, "sbatch -W --requeue : -a 1-4 -p own job -p other : -p last");
     struct fp_srun line = fp_allocator_parse(arena, &arguments);
     ck_assert(!line.doubtful);
     ck_assert_pstr_eq(fp_srun_value(&line, "partition"), "own");
