@@ -58,11 +58,10 @@ static const char *find_slurm_conf(struct fp_arena *arena)
 }
 
 /* Returns what it printed, or NULL. */
-static const char *run_scontrol(struct fp_arena *arena, const char *const *argv,
-                                struct fp_error *err)
+static const char *ask_slurm(struct fp_arena *arena, const char *const *argv, struct fp_env env,
+                             struct fp_error *err)
 {
     enum { OUTPUT_MAX = 65536 };
-    struct fp_env env = {0};
     fp_env_set(arena, &env, "SLURM_CONF", find_slurm_conf(arena));
     struct fp_child child = {.argv = (char *const *)argv,
                              .envp = fp_env_entries(arena, &env),
@@ -76,14 +75,26 @@ static const char *run_scontrol(struct fp_arena *arena, const char *const *argv,
 static const char *show_node(struct fp_arena *arena, const struct fp_site *site, const char *node,
                              struct fp_error *err)
 {
-    return run_scontrol(arena, (const char *[]){find_scontrol(site), "show", "node", node, NULL},
-                        err);
+    return ask_slurm(arena, (const char *[]){find_scontrol(site), "show", "node", node, NULL},
+                     (struct fp_env){0}, err);
+}
+
+/* As NHC asks before it resumes a node: with its sinfo, its variables and its name for the node. */
+static const char *reason_as_nhc_sees_it(struct fp_arena *arena, const char *node)
+{
+    static const char line[] = "exec ${SLURM_SINFO:-sinfo} -o %E -hn \"$0\"";
+    const char *host = getenv("HOSTNAME");
+    return ask_slurm(arena, (const char *[]){"/bin/sh", "-c", line, host ? host : node, NULL},
+                     fp_env_from_entries(arena, environ), NULL);
 }
 
 bool node_is_held_by_nhc(struct fp_arena *arena, const struct fp_site *site, const char *node)
 {
     const char *shown = show_node(arena, site, node, NULL);
-    return shown && strstr(shown, " Reason=NHC:");
+    if (shown)
+        return strstr(shown, " Reason=NHC:");
+    /* A broken configuration no longer says where scontrol is. */
+    return fp_starts_with(reason_as_nhc_sees_it(arena, node), "NHC:");
 }
 
 int node_drain(struct fp_arena *arena, const struct fp_site *site, const char *node,
@@ -102,5 +113,5 @@ int node_drain(struct fp_arena *arena, const struct fp_site *site, const char *n
                             "State=DRAIN",
                             fp_format(arena, "Reason=fabprep: %.*s", REASON_MAX, faults),
                             NULL};
-    return run_scontrol(arena, update, err) ? 0 : -1;
+    return ask_slurm(arena, update, (struct fp_env){0}, err) ? 0 : -1;
 }

@@ -35,6 +35,23 @@ EOF
     assert_count 2 '^fabprep: '
 }
 
+@test "where scontrol gives no answer, the check asks for the node's reason as NHC does" {
+    run on_sick_site <<'EOF'
+verdict() { on_node n2 env NHC_RM=slurm HOSTNAME=n2 "${@:2}" "$LIBEXEC/health-check" >/dev/null 2>&1 && echo "$1: passes" || echo "$1: fails"; }
+expect '"fabrik": "omni-path"'
+verdict 'in service' SLURMD_NODENAME=unknown
+scontrol update NodeName=n2 State=DRAIN Reason='NHC: some check'
+verdict 'another name' SLURMD_NODENAME=unknown
+sinfo=$(command -v sinfo)
+for scontrol in /usr/bin/scontrol ${FP_SLURM_PREFIX:+"$FP_SLURM_PREFIX/bin/scontrol"}; do
+    on_node n2 mount --bind /dev/null "$scontrol"
+done
+verdict 'own prefix' PATH=/nowhere SLURM_SINFO="$sinfo"
+EOF
+    assert_success
+    assert_output $'in service: passes\nanother name: fails\nown prefix: fails'
+}
+
 @test "with the manual's line, NHC itself drains with the reason, and resumes only a mended node" {
     [ -n "${FP_NHC:-}" ] || full_only
     [ -x "${FP_NHC:-}/nhc" ] || skip "NHC is in no package: set FP_NHC to the folder of its source"
