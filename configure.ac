@@ -54,18 +54,9 @@ AS_IF([test "$enable_sanitizers" = yes],
 
 AC_ARG_ENABLE([static-prolog], [AS_HELP_STRING([--disable-static-prolog],
     [link task-prolog and rank-agent dynamically, which a job's LD_PRELOAD can break])])
-dnl glibc aborts a static PIE that has a run path, as Spack and EasyBuild give every program.
-AS_IF([test "$enable_static_prolog" != no && test "$enable_sanitizers" != yes], [
-    fp_saved_LDFLAGS=$LDFLAGS
-    AC_MSG_CHECKING([how task-prolog and rank-agent can be linked statically])
-    LDFLAGS="$fp_saved_LDFLAGS -static"
-    AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [FP_STATIC_LDFLAGS=-all-static])
-    LDFLAGS="$fp_saved_LDFLAGS -fPIE -static-pie"
-    AC_RUN_IFELSE([AC_LANG_PROGRAM([], [])], [FP_STATIC_LDFLAGS="-XCClinker -static-pie"], [], [:])
-    AC_MSG_RESULT([${FP_STATIC_LDFLAGS:-not at all}])
-    LDFLAGS=$fp_saved_LDFLAGS])
+AM_CONDITIONAL([STATIC_PROLOG],
+    [test "$enable_static_prolog" != no && test "$enable_sanitizers" != yes])
 
-AC_SUBST([FP_STATIC_LDFLAGS])
 AC_SUBST([FP_CFLAGS])
 AC_SUBST([FP_CPPFLAGS])
 AC_SUBST([FP_LDFLAGS])
