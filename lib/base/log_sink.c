@@ -52,11 +52,11 @@ static bool is_safe(int fd, size_t length)
            getrlimit(RLIMIT_FSIZE, &size) == 0 && (rlim_t)status.st_size + length < size.rlim_cur;
 }
 
-/* The first release left a user's file readable by all. */
+/* The first release left a user's file readable by all, or under another umask by its group. */
 static void close_to_others(int fd)
 {
     struct stat status;
-    if (fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_mode & S_IROTH)
+    if (fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_mode & 077)
         (void)fchmod(fd, 0600);
 }
 

@@ -174,7 +174,7 @@ chmod 1733 log
 peek() { setpriv --reuid daemon --regid games --clear-groups cat log/5.log &>/dev/null && echo open || echo closed; }
 umask 0
 as_user srun true && peek
-chmod 644 log/5.log && peek
+chmod 640 log/5.log && peek
 as_user srun true && peek
 wc -l <log/5.log
 EOF
