@@ -6,6 +6,7 @@
  "-SLURM_CPU_BIND -SLURM_CPU_BIND_LIST -SLURM_CPU_BIND_TYPE"},
 {"a lone SLURM_CPU_BIND is the user's", "step=batch $SLURM_CPU_BIND=cores", ""},
 {"26.05 leaves another job's -c", "step=batch $SLURM_CPUS_PER_TASK=1 $SLURM_TRES_PER_TASK=cpu=12", "-SLURM_TRES_PER_TASK"},
+{"exec and env do not bring it back", "step=launcher $SLURM_CPUS_PER_TASK=1 $SLURM_TRES_PER_TASK=cpu=12", "-SLURM_TRES_PER_TASK"},
 {"the job's own stays", "step=batch $SLURM_CPUS_PER_TASK=2 $SLURM_TRES_PER_TASK=gres/gpu=1,cpu=2", ""},
 {"and one without CPUs", "step=batch $SLURM_CPUS_PER_TASK=2 $SLURM_TRES_PER_TASK=gres/gpu=1", ""},
 {"F12", "slurm=23.02.7 step=batch $SLURM_CPUS_PER_TASK=4", "?srun-cpus-per-task"},
