@@ -46,9 +46,10 @@ void fp_undo_log_set(struct fp_undo_log *log, const char *name, const char *valu
     const char *earlier = log->env.get(log->env.context, name);
     if (value ? fp_equal(value, earlier) : !earlier)
         return;
-    /* Slurm writes these anew for each step. */
-    bool is_noted =
-        !fp_starts_with(name, "SLURM_CPU_BIND") && !fp_starts_with(name, "SLURM_RLIMIT_");
+    /* Slurm writes these anew for each job or step that needs them. */
+    bool is_noted = !fp_starts_with(name, "SLURM_CPU_BIND") &&
+                    !fp_starts_with(name, "SLURM_RLIMIT_") &&
+                    !fp_equal(name, "SLURM_TRES_PER_TASK");
     if (is_noted)
         note(log, value ? "" : UNSET_MARK, (struct entry){name, value ? value : "", earlier});
     log->env.set(log->env.context, name, value);

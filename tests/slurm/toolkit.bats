@@ -200,16 +200,17 @@ EOF
     for front_end in on_site 'on_toolkit --no-plugin'; do
         run $front_end <<'SCRIPT'
 echo -e '#!/bin/sh\nsrun --cpu-bind=none true; echo "status $?"' >job
-rm -f off step batch exec
+rm -f off step batch exec salloc
 FABPREP_OPTIONS=off srun -n1 -c2 sbatch -Q -o off job
 srun -n1 -c2 sbatch -Q -o step job
 sbatch -Q -o /dev/null -c2 --wrap 'sbatch -Q -o batch job'
 srun -n1 -c2 sbatch -Q -o exec --wrap 'fabprep exec -- sh job'
-for file in off step batch exec; do until grep -qs status $file; do sleep .1; done; done
+srun -n1 -c2 sbatch -Q -o salloc --wrap 'salloc -Q -n1 sh job'
+for file in off step batch exec salloc; do until grep -qs status $file; do sleep .1; done; done
 SCRIPT
         assert_success
         assert_match "$(cat off)" 'cpus-per-task set by two different environment variables'
-        assert_equal "$(cat step batch exec)" $'status 0\nstatus 0\nstatus 0'
+        assert_equal "$(cat step batch exec salloc | xargs)" 'status 0 status 0 status 0 status 0'
     done
 }
 
