@@ -1,4 +1,5 @@
 /* The process that plans for a node's ranks, and ends once each has its reply. */
+#include "program.h"
 #include "share.h"
 
 #include "base/child.h"
@@ -49,7 +50,10 @@ static void describe_launch(const struct share *share, struct fp_request *reques
     add_flag(request, "through_srun", rank->through_srun);
     add_flag(request, "open_mpi_4", rank->of_open_mpi_4);
     add_flag(request, "hydra", rank->of_hydra);
-    for (char **word = rank->command; *word; word++)
+    char path[PATH_MAX];
+    bool found = program_find(rank->command[0], !rank->of_hydra, path);
+    fp_request_add(request, FP_REQUEST_ARGUMENT, found ? path : rank->command[0]);
+    for (char **word = rank->command + 1; *word; word++)
         fp_request_add(request, FP_REQUEST_ARGUMENT, *word);
     for (char **entry = environ; *entry; entry++)
         if (!is_spared(share, *entry))

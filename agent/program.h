@@ -8,7 +8,7 @@
 /* The agent's first argument. */
 #define AGENT_FOR_HYDRA "hydra"
 
-/* Looks on PATH, and then, as Open MPI does, perhaps in the current folder. */
-bool program_find(const char *name, bool here_too, char path[PATH_MAX]);
+/* Looks on PATH. Open MPI first looks in version 4's --path, and last in the current folder. */
+bool program_find(const char *name, bool as_open_mpi, char path[PATH_MAX]);
 
 #endif

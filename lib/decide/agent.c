@@ -26,12 +26,15 @@ static const char for_prrte[] = SHELL_AGENT(SCRIPT) "\"";
  */
 static const char for_orte[] = SHELL_AGENT("shift${IFS}3;" SCRIPT) " --mca orte_orte_fork_agent \"";
 
-/* Where the agent is missing, dash has dropped each variable with an odd name, such as bash's
- * functions. sed writes `/usr/bin/env 'NAME=VALUE'` for each, and those go before the program,
- * unless env would take its path for a variable. */
+/* Where the agent is missing, these lines look for the program as agent/program.c does. And dash
+ * has dropped each variable with an odd name, such as bash's functions. sed writes `/usr/bin/env
+ * 'NAME=VALUE'` for each, and those go before the program, unless env would take its path for a
+ * variable. */
 // clang-format off
 static const char fallback[] =
-    "command -v \"$1\" >/dev/null || set -- ./\"$@\"; "
+    "fabprep_program=$([ \"${OMPI_exec_path-}\" ] && PATH=$OMPI_exec_path command -v \"$1\") && "
+        "shift && set -- \"$fabprep_program\" \"$@\"; "
+    "command -v \"$1\" >/dev/null || set -- \"$PWD/$@\"; "
     "case ${BASH+=}$1 in *=*) ;; *) "
         "eval \"set -- $(sed -z \""
             "/^[A-Za-z_][A-Za-z0-9_]*=/d;"

@@ -98,6 +98,17 @@ EOF
     assert_equal "$(grep -c "^hello 'to'\|\[bare\]$" on.out)" 4
 }
 
+@test "Open MPI's ranks are the program that it has found, with the package and without" {
+    mkdir near far
+    script near/tool 'echo "near $0"'
+    script far/tool 'echo "far $0"'
+    script job 'PATH=$HOME/far:$PATH mpirun --path "$HOME/near" tool' 'mpirun --wdir near tool' \
+        'PATH=\$HOME/near:$PATH mpirun -n 1 tool'
+    run on_cluster --mpi openmpi --node-setup "[ \$NODE = n1 ] || mount -t tmpfs none $FP_PREFIX" <<<'batch -N2 job'
+    assert_success
+    assert_count 5 "^near $WORK/near/tool$"
+}
+
 @test "an mpirun that starts its daemons through a remote shell runs as it would have" {
     local shells=sh
     [ "$FP_RELEASE" != "$(host_release)" ] || shells='sh bash tcsh'
