@@ -30,6 +30,15 @@ static void read_parents_variables(const struct rank *rank)
             fp_proc_read(rank->parent, "environ", parents_variables, sizeof parents_variables);
 }
 
+static bool is_reset_by_shell(const char *name)
+{
+    static const char *const names[] = {"IFS", "OPTIND", "PS1", "SHELLOPTS"};
+    for (size_t i = 0; i < FP_COUNT(names); i++)
+        if (fp_equal(name, names[i]))
+            return true;
+    return false;
+}
+
 void rank_restore_variables(const struct rank *rank)
 {
     read_parents_variables(rank);
@@ -41,6 +50,8 @@ void rank_restore_variables(const struct rank *rank)
         *equals = '\0';
         if (!fp_is_variable_name(entry))
             setenv(entry, equals + 1, 0);
+        else if (is_reset_by_shell(entry))
+            setenv(entry, equals + 1, 1);
         *equals = '=';
     }
 }

@@ -22,7 +22,8 @@ struct rank {
 /* Returns false unless the agent is to act, which it finds alike on every node of the launch. */
 bool rank_read(struct rank *rank, const struct fp_options *options);
 
-/* Takes back from the parent what the shell on the way has dropped, such as bash's functions. */
+/* Takes back from the parent what the shell on the way drops or resets, such as bash's functions.
+ */
 void rank_restore_variables(const struct rank *rank);
 
 #endif

@@ -109,6 +109,11 @@ EOF
     assert_count 5 "^near $WORK/near/tool$"
 }
 
+@test "variables that a shell resets arrive unchanged" {
+    run on_cluster --mpi openmpi <<<'batch -N2 --wrap "env IFS=: OPTIND=3 mpirun printenv IFS OPTIND"'
+    assert_sorted_output 3 3 : :
+}
+
 @test "an mpirun that starts its daemons through a remote shell runs as it would have" {
     local shells=sh
     [ "$FP_RELEASE" != "$(host_release)" ] || shells='sh bash tcsh'
