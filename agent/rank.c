@@ -8,9 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define ENVIRONMENT_BYTES (8 << 20)
-#define FIRST_CHILDREN 4
+#define CHILDREN_BYTES 4096
 
 static struct fp_process parent;
 static char parents_variables[ENVIRONMENT_BYTES]; /* pages that they do not reach cost nothing */
@@ -69,17 +70,18 @@ static void read_counts(struct rank *rank)
     rank->of_open_mpi_4 = !hydra && getenv("OMPI_MCA_orte_local_daemon_uri");
 }
 
-/* mpirun starts srun before any rank. A kernel that lists no children is given the usual answer. */
+/* mpirun starts srun before any rank, but after the children of a shell that has become mpirun. A
+ * kernel that lists no children is given the usual answer. */
 static bool has_started_srun(const struct rank *rank)
 {
     static struct fp_process child;
-    char name[48], children[FIRST_CHILDREN * sizeof "4194304"];
+    char name[48], children[CHILDREN_BYTES];
     (void)snprintf(name, sizeof name, "task/%d/children", (int)rank->parent);
     if (!fp_proc_read(rank->parent, name, children, sizeof children))
         return true;
-    for (char *at = children; *at == ' ' ? *++at : *at;)
-        if (fp_process_read((pid_t)strtol(at, &at, 10), &child) &&
-            fp_process_role(&child) == FP_ROLE_OPEN_MPI_SRUN)
+    char *at = children;
+    for (pid_t own = getpid(), pid; (pid = (pid_t)strtol(at, &at, 10)) && pid != own;)
+        if (fp_process_read(pid, &child) && fp_process_role(&child) == FP_ROLE_OPEN_MPI_SRUN)
             return true;
     return false;
 }

@@ -61,6 +61,13 @@ EOF
     assert_launch_keys 4
 }
 
+@test "so have the ranks beside an mpirun that takes over a shell's children" {
+    write_key_job
+    sed -i 's/^timeout 60/for i in $(seq 12); do sleep 100 \& done; exec/' job
+    run on_cluster --mpi openmpi <<<'batch -N2 job'
+    assert_launch_keys 2
+}
+
 @test "Intel MPI's ranks are planned too" {
     only_on debian13
     needs_conda
