@@ -2,6 +2,7 @@
 
 #include "base/proc.h"
 #include "base/text.h"
+#include "launch/key.h"
 #include "launch/variables.h"
 
 #include <limits.h>
@@ -120,12 +121,30 @@ static bool read_from_launcher(struct rank *rank)
     return rank->through_srun || is_alone;
 }
 
+/* The ranks beside mpirun do not know such an srun, and the daemons may run in a container. */
+static bool is_behind_launch_agent(const struct rank *rank)
+{
+    static const char parameter[] = "te_launch_agent" FP_PROCESS_SEPARATOR; /* orte_ or prte_ */
+    const char *on_line = strstr(parent.text, parameter);
+    const char *agent = on_line               ? on_line + strlen(parameter)
+                        : rank->of_open_mpi_4 ? getenv("OMPI_MCA_orte_launch_agent")
+                                              : getenv("PRTE_MCA_prte_launch_agent");
+    if (rank->of_hydra || !agent)
+        return false;
+    char program[PATH_MAX];
+    agent += *agent == '"';
+    (void)snprintf(program, sizeof program, "%.*s", (int)strcspn(agent, " \"" FP_PROCESS_SEPARATOR),
+                   agent);
+    return !fp_is_daemon_name(program);
+}
+
 static bool read_from_daemon(struct rank *rank, const struct fp_options *options)
 {
     read_parents_variables(rank);
     rank->through_srun = true;
     rank->launcher = getenv(FP_VAR_LAUNCHER);
     return fp_daemons_are_served(&fp_own_env, options) &&
+           (rank->launcher || !is_behind_launch_agent(rank)) &&
            fp_proc_variable(parents_variables, parents_length, "SLURM_STEP_ID");
 }
 

@@ -109,7 +109,7 @@ static bool starts_daemons(void)
     struct fp_line_reader reader = read_own_line();
     for (struct fp_line_item item; !reader.of_allocator && fp_line_next(&reader, &item);) {
         if (item.command_count)
-            return fp_is_daemon_name(item.command[0]);
+            return fp_starts_daemon(item.command, item.command_count);
         if (reader.doubtful && item.value && fp_is_daemon_name(item.value))
             return true;
     }

@@ -32,5 +32,5 @@ bool fp_submission_starts_daemons(const struct fp_submission *submission)
     if (submission->by != FP_BY_SRUN)
         return false;
     const struct fp_strings *command = &submission->line.components[0].command;
-    return command->count && fp_is_daemon_name(command->items[0]);
+    return fp_starts_daemon(command->items, command->count);
 }

@@ -102,8 +102,7 @@ int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
     enum fp_submitter submitter = facts->submission.by;
     if (submitter)
         fp_submission_parse(arena, facts);
-    else if (job->kind != FP_STEP_RANKS && job->command.count &&
-             fp_is_daemon_name(job->command.items[0]))
+    else if (job->kind != FP_STEP_RANKS && fp_starts_daemon(job->command.items, job->command.count))
         fp_job_mark_daemons(arena, job);
     const struct fp_srun *line = submitter ? &facts->submission.line : NULL;
     if (fp_site_read(arena, sources->config, job, line, &facts->site, err) < 0 ||

@@ -150,6 +150,14 @@ bool fp_is_daemon_name(const char *path)
     return false;
 }
 
+bool fp_starts_daemon(const char *const *words, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (fp_equal(words[i], "ess_base_vpid"))
+            return true;
+    return count && fp_is_daemon_name(words[0]);
+}
+
 bool fp_step_parse(const char *text, uint32_t *step)
 {
     long long number;

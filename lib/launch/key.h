@@ -59,4 +59,7 @@ struct fp_key_choice fp_key_choose(const struct fp_env_access *env, struct fp_st
 /* Whether `path` is a daemon of mpirun or mpiexec, whose step keeps the key that it inherits. */
 bool fp_is_daemon_name(const char *path);
 
+/* Whether a step's command is such a daemon, or Open MPI's behind the user's --launch-agent. */
+bool fp_starts_daemon(const char *const *words, size_t count);
+
 #endif

@@ -68,6 +68,18 @@ EOF
     assert_launch_keys 2
 }
 
+@test "daemons behind the user's launch agent keep the script's key, like the ranks beside mpirun" {
+    write_key_job
+    script daemon 'exec "$(command -v prted || echo orted)" "$@"'
+    script job './keys script' 'mpirun --mca orte_launch_agent "$PWD/daemon" --mca prte_launch_agent "$PWD/daemon" ./keys flag' \
+        'OMPI_MCA_orte_launch_agent=$PWD/daemon PRTE_MCA_prte_launch_agent=$PWD/daemon mpirun ./keys variable'
+    for front_end in on_cluster 'on_toolkit --no-plugin'; do
+        rm -f batch-*.out
+        run $front_end --mpi openmpi <<<'batch -N2 job | cut -d " " -f 3- | uniq -c'
+        assert_line_matches '^ *5 [0-9a-f]{32} '
+    done
+}
+
 @test "Intel MPI's ranks are planned too" {
     only_on debian13
     needs_conda

@@ -132,7 +132,7 @@ static struct fp_pmi_client read_component(struct fp_arena *arena, const struct 
 {
     const struct fp_job *job = &facts->job;
     struct fp_strings command = component->command;
-    if (!command.count || fp_is_daemon_name(command.items[0]))
+    if (!command.count || fp_starts_daemon(command.items, command.count))
         return (struct fp_pmi_client){.program = ""};
     bool multi_prog = fp_srun_component_option(component, "multi-prog");
     if (multi_prog)
