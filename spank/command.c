@@ -37,11 +37,35 @@ static const char *command_name(void)
     return strstr(program_invocation_short_name, "salloc") ? "salloc" : "sbatch";
 }
 
+static struct fp_line_reader read_own_line(void)
+{
+    struct fp_line_reader reader = {.of_allocator = spank_context() == S_CTX_ALLOCATOR};
+    if (arguments)
+        reader.words = (const char *const *)arguments + 1;
+    while (reader.words && reader.words[reader.count])
+        reader.count++;
+    return reader;
+}
+
+static bool starts_daemons(void)
+{
+    struct fp_line_reader reader = read_own_line();
+    for (struct fp_line_item item; !reader.of_allocator && fp_line_next(&reader, &item);) {
+        if (item.command_count)
+            return fp_starts_daemon(item.command, item.command_count);
+        if (reader.doubtful && item.value && fp_is_daemon_name(item.value))
+            return true;
+    }
+    return false;
+}
+
 static void refuse_if_bad(const char *words, const char *origin)
 {
     struct fp_error err;
     struct fp_options options = {0};
     if (fp_options_parse(&options, words, &err) < 0) {
+        if (starts_daemons())
+            relay_last_words();
         say_line("in %s: %s", origin, err.text);
         /* Under `optional`, Slurm would ignore an error returned from a hook. */
         exit(BAD_USAGE);
@@ -57,16 +81,6 @@ int command_take_flag(int id, const char *words, int remote)
         fp_options_append(&flags, words);
     }
     return 0;
-}
-
-static struct fp_line_reader read_own_line(void)
-{
-    struct fp_line_reader reader = {.of_allocator = spank_context() == S_CTX_ALLOCATOR};
-    if (arguments)
-        reader.words = (const char *const *)arguments + 1;
-    while (reader.words && reader.words[reader.count])
-        reader.count++;
-    return reader;
 }
 
 /* Finds --export=ALL,FABPREP_OPTIONS=..., by which a component takes options of its own. */
@@ -102,18 +116,6 @@ static bool ask_planner(const struct settings *settings, spank_t spank, char *re
         fp_request_add(&request, FP_REQUEST_VARIABLE, *entry);
     return fp_request_send(&request, settings->line.planner, settings->line.deadline_ms, reply,
                            size, &err) == 0;
-}
-
-static bool starts_daemons(void)
-{
-    struct fp_line_reader reader = read_own_line();
-    for (struct fp_line_item item; !reader.of_allocator && fp_line_next(&reader, &item);) {
-        if (item.command_count)
-            return fp_starts_daemon(item.command, item.command_count);
-        if (reader.doubtful && item.value && fp_is_daemon_name(item.value))
-            return true;
-    }
-    return false;
 }
 
 /* The nodes take back what fabprep set for the job or an outer step, but srun acts on some of it

@@ -43,6 +43,9 @@ bool daemons_announce(const struct settings *settings);
 /* There too: passes notices on, if the launcher would discard them. */
 void relay_notices(void);
 
+/* For an srun that is about to end: the same, with no process in between. */
+void relay_last_words(void);
+
 /* In slurmstepd, as root, before the tasks are forked. */
 void step_prepare(const struct settings *settings, spank_t spank);
 

@@ -83,3 +83,10 @@ void relay_notices(void)
     }
     close(out);
 }
+
+void relay_last_words(void)
+{
+    int out = is_discarded(STDERR_FILENO) ? parents_stderr() : -1;
+    if (out >= 0)
+        dup2(out, STDERR_FILENO);
+}

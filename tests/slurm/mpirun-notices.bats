@@ -71,6 +71,12 @@ EOF
     assert_count 1 "^fabprep: mpirun's daemon, .*(orted|prted), is not found on n2.*on PATH"
 }
 
+@test "a misspelt option, for which srun does not start the daemons" {
+    run on_cluster --mpi openmpi <<<'batch -N2 --wrap "FABPREP_OPTIONS=shwo mpirun ./ring"'
+    assert_failure
+    assert_count 1 '^fabprep: .*unknown option "shwo"'
+}
+
 @test "an mpirun inside a step" {
     script inner 'mpirun -n 2 ./ring'
     run on_cluster --mpi openmpi <<'EOF'
