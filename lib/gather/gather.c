@@ -61,6 +61,10 @@ static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thor
     fp_stack_read_with_choices(arena, &query, job->kind == FP_STEP_RANKS ? &job->launch : NULL,
                                wary, stack);
     settle_kind(arena, facts);
+    /* Unlike a shell, Slurm has no default for PATH. */
+    if (job->kind == FP_STEP_DAEMONS && job->command.count && !fp_env_get(&job->env, "PATH") &&
+        !strchr(job->command.items[0], '/'))
+        stack->kind = FP_PROGRAM_MISSING;
     if (wary && job->kind == FP_STEP_BATCH && job->command.count)
         stack->batch_exports = fp_script_exports(arena, job->command.items[0]);
     if (job->kind == FP_STEP_DAEMONS || (!wary && !may_steer_interfaces(facts)))

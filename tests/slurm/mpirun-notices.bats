@@ -77,6 +77,14 @@ EOF
     assert_count 1 '^fabprep: .*unknown option "shwo"'
 }
 
+@test "a daemon in /usr/bin whose step has lost PATH" {
+    script job 'export HOME=$1 PATH=$2' 'mpirun ./ring && exit 1' 'export SLURM_EXPORT_ENV=ALL' 'mpirun ./ring'
+    run on_cluster --mpi openmpi <<<'batch -N2 --export=NONE job "$HOME" "$PATH"'
+    assert_success
+    assert_count 1 "^fabprep: mpirun's daemon cannot start.*export SLURM_EXPORT_ENV=ALL"
+    assert_line 'ring n=2'
+}
+
 @test "an mpirun inside a step" {
     script inner 'mpirun -n 2 ./ring'
     run on_cluster --mpi openmpi <<'EOF'
