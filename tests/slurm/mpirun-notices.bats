@@ -90,7 +90,7 @@ EOF
     run on_cluster --mpi openmpi <<'EOF'
 echo one-node; srun -N1 -n1 -c2 --export=ALL,OMPI_MCA_rmaps_base_oversubscribe=1,PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe ./inner
 echo two-nodes; sbatch -Q -N2 -n4 -o out --wrap 'srun -n1 ./inner'
-until grep -s ^fabprep: out; do sleep .1; done
+until grep -as ^fabprep: out; do sleep .1; done
 scancel --me
 echo cured; salloc -Q -N2 ./inner
 EOF
