@@ -2,15 +2,17 @@
 
 #include "base/proc.h"
 #include "base/text.h"
+#include "launch/key.h"
 #include "launch/variables.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define ENVIRONMENT_BYTES (8 << 20)
-#define FIRST_CHILDREN 4
+#define CHILDREN_BYTES 4096
 
 static struct fp_process parent;
 static char parents_variables[ENVIRONMENT_BYTES]; /* pages that they do not reach cost nothing */
@@ -30,6 +32,15 @@ static void read_parents_variables(const struct rank *rank)
             fp_proc_read(rank->parent, "environ", parents_variables, sizeof parents_variables);
 }
 
+static bool is_reset_by_shell(const char *name)
+{
+    static const char *const names[] = {"IFS", "OPTIND", "PS1", "SHELLOPTS"};
+    for (size_t i = 0; i < FP_COUNT(names); i++)
+        if (fp_equal(name, names[i]))
+            return true;
+    return false;
+}
+
 void rank_restore_variables(const struct rank *rank)
 {
     read_parents_variables(rank);
@@ -41,6 +52,8 @@ void rank_restore_variables(const struct rank *rank)
         *equals = '\0';
         if (!fp_is_variable_name(entry))
             setenv(entry, equals + 1, 0);
+        else if (is_reset_by_shell(entry))
+            setenv(entry, equals + 1, 1);
         *equals = '=';
     }
 }
@@ -58,17 +71,18 @@ static void read_counts(struct rank *rank)
     rank->of_open_mpi_4 = !hydra && getenv("OMPI_MCA_orte_local_daemon_uri");
 }
 
-/* mpirun starts srun before any rank. A kernel that lists no children is given the usual answer. */
+/* mpirun starts srun before any rank, but after the children of a shell that has become mpirun. A
+ * kernel that lists no children is given the usual answer. */
 static bool has_started_srun(const struct rank *rank)
 {
     static struct fp_process child;
-    char name[48], children[FIRST_CHILDREN * sizeof "4194304"];
+    char name[48], children[CHILDREN_BYTES];
     (void)snprintf(name, sizeof name, "task/%d/children", (int)rank->parent);
     if (!fp_proc_read(rank->parent, name, children, sizeof children))
         return true;
-    for (char *at = children; *at == ' ' ? *++at : *at;)
-        if (fp_process_read((pid_t)strtol(at, &at, 10), &child) &&
-            fp_process_role(&child) == FP_ROLE_OPEN_MPI_SRUN)
+    char *at = children;
+    for (pid_t own = getpid(), pid; (pid = (pid_t)strtol(at, &at, 10)) && pid != own;)
+        if (fp_process_read(pid, &child) && fp_process_role(&child) == FP_ROLE_OPEN_MPI_SRUN)
             return true;
     return false;
 }
@@ -107,12 +121,30 @@ static bool read_from_launcher(struct rank *rank)
     return rank->through_srun || is_alone;
 }
 
+/* The ranks beside mpirun do not know such an srun, and the daemons may run in a container. */
+static bool is_behind_launch_agent(const struct rank *rank)
+{
+    static const char parameter[] = "te_launch_agent" FP_PROCESS_SEPARATOR; /* orte_ or prte_ */
+    const char *on_line = strstr(parent.text, parameter);
+    const char *agent = on_line               ? on_line + strlen(parameter)
+                        : rank->of_open_mpi_4 ? getenv("OMPI_MCA_orte_launch_agent")
+                                              : getenv("PRTE_MCA_prte_launch_agent");
+    if (rank->of_hydra || !agent)
+        return false;
+    char program[PATH_MAX];
+    agent += *agent == '"';
+    (void)snprintf(program, sizeof program, "%.*s", (int)strcspn(agent, " \"" FP_PROCESS_SEPARATOR),
+                   agent);
+    return !fp_is_daemon_name(program);
+}
+
 static bool read_from_daemon(struct rank *rank, const struct fp_options *options)
 {
     read_parents_variables(rank);
     rank->through_srun = true;
     rank->launcher = getenv(FP_VAR_LAUNCHER);
     return fp_daemons_are_served(&fp_own_env, options) &&
+           (rank->launcher || !is_behind_launch_agent(rank)) &&
            fp_proc_variable(parents_variables, parents_length, "SLURM_STEP_ID");
 }
 

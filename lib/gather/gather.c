@@ -61,6 +61,10 @@ static void read_stack(struct fp_arena *arena, struct fp_facts *facts, bool thor
     fp_stack_read_with_choices(arena, &query, job->kind == FP_STEP_RANKS ? &job->launch : NULL,
                                wary, stack);
     settle_kind(arena, facts);
+    /* Unlike a shell, Slurm has no default for PATH. */
+    if (job->kind == FP_STEP_DAEMONS && job->command.count && !fp_env_get(&job->env, "PATH") &&
+        !strchr(job->command.items[0], '/'))
+        stack->kind = FP_PROGRAM_MISSING;
     if (wary && job->kind == FP_STEP_BATCH && job->command.count)
         stack->batch_exports = fp_script_exports(arena, job->command.items[0]);
     if (job->kind == FP_STEP_DAEMONS || (!wary && !may_steer_interfaces(facts)))
@@ -102,8 +106,7 @@ int fp_facts_gather(struct fp_arena *arena, struct fp_facts *facts,
     enum fp_submitter submitter = facts->submission.by;
     if (submitter)
         fp_submission_parse(arena, facts);
-    else if (job->kind != FP_STEP_RANKS && job->command.count &&
-             fp_is_daemon_name(job->command.items[0]))
+    else if (job->kind != FP_STEP_RANKS && fp_starts_daemon(job->command.items, job->command.count))
         fp_job_mark_daemons(arena, job);
     const struct fp_srun *line = submitter ? &facts->submission.line : NULL;
     if (fp_site_read(arena, sources->config, job, line, &facts->site, err) < 0 ||

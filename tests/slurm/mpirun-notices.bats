@@ -71,12 +71,26 @@ EOF
     assert_count 1 "^fabprep: mpirun's daemon, .*(orted|prted), is not found on n2.*on PATH"
 }
 
+@test "a misspelt option, for which srun does not start the daemons" {
+    run on_cluster --mpi openmpi <<<'batch -N2 --wrap "FABPREP_OPTIONS=shwo mpirun ./ring"'
+    assert_failure
+    assert_count 1 '^fabprep: .*unknown option "shwo"'
+}
+
+@test "a daemon in /usr/bin whose step has lost PATH" {
+    script job 'export HOME=$1 PATH=$2' 'mpirun ./ring && exit 1' 'export SLURM_EXPORT_ENV=ALL' 'mpirun ./ring'
+    run on_cluster --mpi openmpi <<<'batch -N2 --export=NONE job "$HOME" "$PATH"'
+    assert_success
+    assert_count 1 "^fabprep: mpirun's daemon cannot start.*export SLURM_EXPORT_ENV=ALL"
+    assert_line 'ring n=2'
+}
+
 @test "an mpirun inside a step" {
     script inner 'mpirun -n 2 ./ring'
     run on_cluster --mpi openmpi <<'EOF'
 echo one-node; srun -N1 -n1 -c2 --export=ALL,OMPI_MCA_rmaps_base_oversubscribe=1,PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe ./inner
 echo two-nodes; sbatch -Q -N2 -n4 -o out --wrap 'srun -n1 ./inner'
-until grep -s ^fabprep: out; do sleep .1; done
+until grep -as ^fabprep: out; do sleep .1; done
 scancel --me
 echo cured; salloc -Q -N2 ./inner
 EOF
