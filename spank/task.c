@@ -50,6 +50,14 @@ static const char *program_of(spank_t spank)
     return count > 0 && arguments[0] ? arguments[0] : "";
 }
 
+static bool is_daemon(spank_t spank)
+{
+    char **arguments = NULL;
+    int count = 0;
+    spank_get_item(spank, S_JOB_ARGV, &count, &arguments);
+    return fp_starts_daemon((const char *const *)arguments, (size_t)count);
+}
+
 static struct fp_start describe_task(const struct settings *settings, spank_t spank)
 {
     struct fp_start task = {
@@ -61,7 +69,7 @@ static struct fp_start describe_task(const struct settings *settings, spank_t sp
     task.options = fp_options_at_hand(&task.env, settings->line.options.text, settings->disabled);
     if (settings->opt_in)
         fp_options_default_to_off(&task.options);
-    task.keeps_inherited = fp_is_daemon_name(program_of(spank));
+    task.keeps_inherited = is_daemon(spank);
     task.leaves_to_agent = task.keeps_inherited && fp_daemons_are_served(&task.env, &task.options);
     return task;
 }
