@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "gather/stack/library_conf.h"
 #include "gather/stack/mca.h"
+#include "gather/stack/system.h"
 #include "gather/stack/versions.h"
 
 #include <fcntl.h>
@@ -68,15 +69,6 @@ static void read_plain(const struct search *search, const char *folder, const ch
     keep(search->arena, &search->stack->user_settings, &found, prefix);
 }
 
-static const char *cpu_vendor(void)
-{
-#ifdef __x86_64__
-    return __builtin_cpu_is("intel") ? "Intel" : __builtin_cpu_is("amd") ? "AMD" : NULL;
-#else
-    return NULL;
-#endif
-}
-
 /* Before 1.17 UCX knows no filters, and takes every section. */
 static struct fp_ucx_host ucx_host(const struct search *search, const struct fp_file *file)
 {
@@ -87,7 +79,7 @@ static struct fp_ucx_host ucx_host(const struct search *search, const struct fp_
         product = fp_read_file(search->arena, AT_FDCWD, PRODUCT_FILE, BUFSIZ, NULL, NULL);
     for (size_t length = product ? strlen(product) : 0; length && product[length - 1] <= ' ';)
         product[--length] = '\0';
-    return (struct fp_ucx_host){cpu_vendor(), product};
+    return (struct fp_ucx_host){fp_system_cpu_vendor(), product};
 }
 
 static void read_ucx_file(const struct search *search, const char *folder, const char *name)

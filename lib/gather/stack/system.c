@@ -7,8 +7,24 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#if defined __x86_64__ && __GLIBC_PREREQ(2, 34)
+#ifdef __x86_64__
 #include <cpuid.h>
+
+/* __builtin_cpu_is would question the CPU at every start, which is slow in a virtual machine. */
+const char *fp_system_cpu_vendor(void)
+{
+    unsigned vendor = 0;
+    __get_cpuid_max(0, &vendor);
+    return vendor == signature_INTEL_ebx ? "Intel" : vendor == signature_AMD_ebx ? "AMD" : NULL;
+}
+#else
+const char *fp_system_cpu_vendor(void)
+{
+    return NULL;
+}
+#endif
+
+#if defined __x86_64__ && __GLIBC_PREREQ(2, 34)
 #include <sys/platform/x86.h>
 
 const char *const *fp_system_levels(void)
@@ -24,9 +40,7 @@ const char *const *fp_system_levels(void)
 /* glibc overrules the kernel's name for these. */
 static bool is_haswell(void)
 {
-    unsigned vendor = 0;
-    __get_cpuid_max(0, &vendor);
-    return vendor == signature_INTEL_ebx && CPU_FEATURE_ACTIVE(AVX2);
+    return fp_equal(fp_system_cpu_vendor(), "Intel") && CPU_FEATURE_ACTIVE(AVX2);
 }
 #else
 const char *const *fp_system_levels(void)

@@ -10,6 +10,9 @@ const char *fp_system_lib(struct fp_arena *arena);
 /* The value of $PLATFORM. */
 const char *fp_system_platform(void);
 
+/* "Intel", "AMD" or NULL. */
+const char *fp_system_cpu_vendor(void);
+
 /* The folders under glibc-hwcaps that this CPU can use, best first and NULL-terminated. */
 const char *const *fp_system_levels(void);
 
