@@ -13,6 +13,7 @@ from typing import NamedTuple
 PREFIX, ROUNDS, MPIBIND = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 WORK = Path.cwd()
 PLUGIN = f"optional {PREFIX}/lib/slurm/fabprep.so"
+CLOSE_TURNS = 4
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,6 @@ class Setup:
     name: str
     plugin: str = ""
     task_prolog: str = ""
-    # Its own baseline, since loading an MPI takes time with or without a plugin.
     program: str = "task"
     # The most that it may add: on the node, of the TaskProlog and of mpibind; and from srun's start, of mpibind.
     targets: tuple[float, float, float] = (0, 0, 0)
@@ -34,7 +34,6 @@ class Times(NamedTuple):
 
 
 NONE = Setup("no plugin")
-NONE_MPI = Setup("no plugin, MPI program", program="mpi-task")
 SCRIPT = Setup("hand-written TaskProlog", task_prolog=f"{WORK}/baseline-task-prolog")
 EMPTY = Setup("a TaskProlog that does nothing", task_prolog="/bin/true")
 RIVAL = Setup("mpibind", plugin=f"required {MPIBIND} exclusive_only_off")
@@ -44,12 +43,10 @@ SETUPS = {
         Setup("fabprep", PLUGIN, targets=(1 / 5, 1 / 3, 0)),
         # The TaskProlog binds nothing, so only mpibind does the same work.
         Setup("fabprep, bind=spread", f"{PLUGIN} bind=spread", targets=(0, 1 / 3, 1 / 2)),
-        NONE_MPI,
         Setup("fabprep, MPI program", PLUGIN, program="mpi-task", targets=(1 / 5, 1 / 3, 1 / 2)),
     ],
     64: [
         Setup("fabprep", PLUGIN, targets=(1 / 40, 1 / 10, 0)),
-        NONE_MPI,
         Setup("fabprep, MPI program", PLUGIN, program="mpi-task", targets=(0, 0, 1 / 10)),
     ],
 }
@@ -70,9 +67,11 @@ def launch(setup: Setup, ranks: int) -> Times:
 
 def measure(setups: list[Setup], ranks: int, rounds: int) -> dict[Setup, Times]:
     samples: dict[Setup, list[Times]] = {setup: [] for setup in setups}
+    # Their small differences need more launches than the others' large ones.
+    turns = [setup for setup in setups for _ in range(CLOSE_TURNS if setup == NONE or any(setup.targets) else 1)]
     order = random.Random(ranks)
     for _ in range(rounds):
-        for setup in order.sample(setups, len(setups)):
+        for setup in order.sample(turns, len(turns)):
             samples[setup].append(launch(setup, ranks))
     return {setup: Times(statistics.median(t.on_node for t in times), statistics.median(t.from_srun for t in times))
             for setup, times in samples.items()}
@@ -87,7 +86,7 @@ def ratio(added: float, other: float | None, target: float) -> str:
 def report(ranks: int, rounds: int) -> bool:
     setups = [NONE, SCRIPT, *([RIVAL] if MPIBIND else []), *SETUPS[ranks], EMPTY, OUR_PROLOG]
     medians = measure(setups, ranks, rounds)
-    added = {setup: Times(*(ms - base for ms, base in zip(times, medians[NONE if setup.program == "task" else NONE_MPI])))
+    added = {setup: Times(*(ms - base for ms, base in zip(times, medians[NONE])))
              for setup, times in medians.items()}
     rival = added.get(RIVAL)
     rows = [f"\n{f'{ranks} ranks, {rounds} rounds, ms':<32}{'on node':>8}{'added':>8}  {'TaskProlog':<22}{'mpibind':<22}"
