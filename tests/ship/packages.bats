@@ -6,6 +6,9 @@ load ../support/ship
 
 slurm_release() { dpkg-query -Wf '${Version}' libslurm-dev | cut -d . -f 1,2; }
 
+# Optimizing takes most of a build's time.
+unless_full() { is_full || echo "$1"; }
+
 # assert_life_cycle INSTALL REMOVE: an admin installs, enables, and removes without disabling first.
 assert_life_cycle() {
     run on_cluster --root --scratch --mpi mpich --no-plugin --env "INSTALL=$1" --env "REMOVE=$2" \
@@ -48,7 +51,7 @@ without the stand-in: tasks fail"
 }
 
 @test "make deb gives a package for this Slurm, clean under lintian, and safe to install and remove" {
-    as_builder '"$FP_SOURCE/configure" && make deb'
+    as_builder '"$FP_SOURCE/configure" && '"$(unless_full DEB_BUILD_OPTIONS=noopt)"' make deb'
     package=$(echo "$WORK"/fabprep_*.deb)
     assert_match "$package" "\+slurm$(slurm_release)_"
     run dpkg-deb --field "$package" Depends Breaks Recommends
@@ -89,7 +92,7 @@ without the stand-in: tasks fail"
 }
 
 @test "make rpm gives a package for this Slurm, safe to install and remove" {
-    as_builder '"$FP_SOURCE/configure" && make rpm SLURM_PACKAGE=our-slurm'
+    as_builder '"$FP_SOURCE/configure" && '"$(unless_full CFLAGS=-O0)"' make rpm SLURM_PACKAGE=our-slurm'
     package=$(echo "$WORK"/fabprep-[0-9]*.rpm)
     assert_match "$package" "\.slurm$(slurm_release)\."
     run rpm --query --package --requires --conflicts "$package"
