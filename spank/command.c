@@ -2,6 +2,7 @@
  * Slurm reads before any task exists. */
 #include "plugin.h"
 
+#include "base/child.h"
 #include "base/text.h"
 #include "launch/command_line.h"
 #include "launch/key.h"
@@ -22,6 +23,7 @@
 static struct fp_options_text flags;
 static char **arguments;
 static bool owns_kill_option;
+static pid_t ending_planner;
 
 /* SPANK shows the command line only after the --mpi type is fixed; glibc gives it to constructors.
  */
@@ -109,6 +111,8 @@ static bool ask_planner(const struct settings *settings, spank_t spank, char *re
     struct fp_request request;
     struct fp_error err;
     settings_begin_request(settings, spank, &request);
+    /* srun can parse its options while the planner exits. */
+    request.ending = spank_context() == S_CTX_LOCAL ? &ending_planner : NULL;
     fp_request_fact(&request, "command", command_name());
     for (char **argument = arguments; argument && *argument; argument++)
         fp_request_add(&request, FP_REQUEST_ARGUMENT, *argument);
@@ -184,6 +188,9 @@ void command_start(const struct settings *settings, spank_t spank)
 
 void command_after_options(const struct settings *settings, spank_t spank)
 {
+    if (ending_planner)
+        fp_child_reap(ending_planner, settings->line.deadline_ms);
+    ending_planner = 0;
     /* srun has read it by now, and an inner srun must not. */
     if (owns_kill_option)
         unsetenv(FP_KILL_VARIABLE);

@@ -26,9 +26,12 @@ static bool is_discarded(int fd)
            file.st_rdev == null.st_rdev;
 }
 
-/* The parent's own descriptor keeps its place in a file. Old kernels and Yama do not give it. */
-static int parents_stderr(void)
+/* Returns -1 unless this process's own is discarded. The parent's own descriptor keeps its place in
+ * a file, but old kernels and Yama do not give it. */
+static int stderr_to_borrow(void)
 {
+    if (!is_discarded(STDERR_FILENO))
+        return -1;
     int parent = (int)syscall(SYS_pidfd_open, getppid(), 0);
     int fd = parent < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, parent, STDERR_FILENO, 0);
     if (parent >= 0)
@@ -65,7 +68,7 @@ static _Noreturn void copy_notices(void)
 
 void relay_notices(void)
 {
-    int ends[2], out = is_discarded(STDERR_FILENO) ? parents_stderr() : -1;
+    int ends[2], out = stderr_to_borrow();
     if (out < 0)
         return;
     if (!is_discarded(out) && pipe2(ends, O_CLOEXEC) == 0) {
@@ -86,7 +89,7 @@ void relay_notices(void)
 
 void relay_last_words(void)
 {
-    int out = is_discarded(STDERR_FILENO) ? parents_stderr() : -1;
+    int out = stderr_to_borrow();
     if (out >= 0)
         dup2(out, STDERR_FILENO);
 }

@@ -109,7 +109,9 @@ static void add_text(struct fp_request *request, spank_t spank, const char *name
         fp_request_fact(request, name, text);
 }
 
-static int run_planner(const struct settings *settings, spank_t spank, struct fp_error *err)
+/* Inlined, its request would cost page faults to the tasks that only wait. */
+__attribute__((noinline)) static int run_planner(const struct settings *settings, spank_t spank,
+                                                 struct fp_error *err)
 {
     struct fp_request request;
     char **arguments = NULL, **entries = NULL;
@@ -193,6 +195,19 @@ static void plan_or_wait(const struct settings *settings, spank_t spank)
     syscall(SYS_futex, &shared->outcome, FUTEX_WAKE, INT_MAX);
 }
 
+static void await_outcome(const struct settings *settings, spank_t spank)
+{
+    let_signals_end_task();
+    /* One turn is nearly always enough, and spares the task the clock's two page faults. */
+    plan_or_wait(settings, spank);
+    if (shared->outcome != UNPLANNED)
+        return;
+    /* Twice the deadline leaves time to plan again if the task that plans is killed. */
+    double end = fp_now_ms() + 2.0 * settings->line.deadline_ms + WAIT_MARGIN_MS;
+    while (shared->outcome == UNPLANNED && fp_now_ms() < end)
+        plan_or_wait(settings, spank);
+}
+
 const char *step_plan(const struct settings *settings, spank_t spank, struct fp_error *err)
 {
     if (!shared) {
@@ -200,11 +215,7 @@ const char *step_plan(const struct settings *settings, spank_t spank, struct fp_
         return NULL;
     }
     if (shared->outcome == UNPLANNED)
-        let_signals_end_task();
-    /* Twice the deadline leaves time to plan again if the task that plans is killed. */
-    double end = fp_now_ms() + 2.0 * settings->line.deadline_ms + WAIT_MARGIN_MS;
-    while (shared->outcome == UNPLANNED && fp_now_ms() < end)
-        plan_or_wait(settings, spank);
+        await_outcome(settings, spank);
     int outcome = shared->outcome;
     if (outcome == FAILED)
         *err = shared->failure;

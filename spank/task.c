@@ -42,23 +42,20 @@ static void tell(const struct fp_start *task, enum fp_news news, const char *lin
         say(lines);
 }
 
-static const char *program_of(spank_t spank)
+struct command {
+    const char *const *words;
+    int count;
+};
+
+static struct command command_of(spank_t spank)
 {
-    char **arguments;
-    int count = 0;
-    spank_get_item(spank, S_JOB_ARGV, &count, &arguments);
-    return count > 0 && arguments[0] ? arguments[0] : "";
+    struct command command = {0};
+    spank_get_item(spank, S_JOB_ARGV, &command.count, &command.words);
+    return command;
 }
 
-static bool is_daemon(spank_t spank)
-{
-    char **arguments = NULL;
-    int count = 0;
-    spank_get_item(spank, S_JOB_ARGV, &count, &arguments);
-    return fp_starts_daemon((const char *const *)arguments, (size_t)count);
-}
-
-static struct fp_start describe_task(const struct settings *settings, spank_t spank)
+static struct fp_start describe_task(const struct settings *settings, spank_t spank,
+                                     struct command command)
 {
     struct fp_start task = {
         .env = {get_variable, set_variable, spank}, .tell = tell, .bind = fp_reply_bind};
@@ -69,7 +66,7 @@ static struct fp_start describe_task(const struct settings *settings, spank_t sp
     task.options = fp_options_at_hand(&task.env, settings->line.options.text, settings->disabled);
     if (settings->opt_in)
         fp_options_default_to_off(&task.options);
-    task.keeps_inherited = is_daemon(spank);
+    task.keeps_inherited = fp_starts_daemon(command.words, (size_t)command.count);
     task.leaves_to_agent = task.keeps_inherited && fp_daemons_are_served(&task.env, &task.options);
     return task;
 }
@@ -123,7 +120,8 @@ static bool prepare(const struct settings *settings, const struct fp_start *task
 
 void task_start(const struct settings *settings, spank_t spank)
 {
-    struct fp_start task = describe_task(settings, spank);
+    struct command command = command_of(spank);
+    struct fp_start task = describe_task(settings, spank, command);
     const char *name = get_variable(spank, "SLURMD_NODENAME");
     char node[64]; /* a copy, since Slurm may move its variables */
     (void)snprintf(node, sizeof node, "%s", name ? name : "this node");
@@ -133,7 +131,7 @@ void task_start(const struct settings *settings, spank_t spank)
     if (!prepare(settings, &task))
         fp_start_refuse();
     if (task.leaves_to_agent && !step_left_host() &&
-        fp_starts_with(fp_base_name(program_of(spank)), "hydra"))
+        fp_starts_with(fp_base_name(command.words[0]), "hydra"))
         fp_preload_hydra_hook(&task.env);
     container_pass_pmi(&task.env);
     leave_notes(settings, &task);

@@ -45,7 +45,8 @@ static int become_child(const struct fp_child *child, int output_fd, pid_t paren
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    setpgid(0, 0);
+    /* Where the scheduler shares by session, it then does not queue behind all who wait for it. */
+    setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         return ESRCH;
@@ -130,6 +131,10 @@ static int collect(struct fp_child *child, pid_t pid, int fd, struct fp_error *e
             return fp_fail(err, 0, "%s printed more than %zu bytes", child->argv[0],
                            child->output_size - 1);
         child->output_length += got > 0 ? (size_t)got : 0;
+        if (child->is_whole && child->is_whole(child->output, child->output_length)) {
+            child->ending = pid;
+            return 0;
+        }
     }
     return fail_late(child, err);
 }
@@ -152,10 +157,24 @@ static int check_status(const struct fp_child *child, int status, struct fp_erro
 static int open_output(struct fp_child *child, int ends[2], struct fp_error *err)
 {
     child->output_length = 0;
+    child->ending = 0;
     child->output[0] = '\0';
     return pipe2(ends, O_CLOEXEC) < 0
                ? fp_fail(err, errno, "cannot make a pipe for %s", child->argv[0])
                : 0;
+}
+
+/* Ends the child's process group, and returns the child's status. One that is stuck in the kernel,
+ * on a dead file system, is left unreaped. */
+static int end_child(pid_t pid)
+{
+    int status = 0;
+    kill(-pid, SIGKILL);
+    if (!has_exited(pid))
+        kill(pid, SIGKILL);
+    if (exits_by(pid, fp_now_ms() + KILL_GRACE_MS))
+        waitpid(pid, &status, 0);
+    return status;
 }
 
 static int finish(struct fp_child *child, pid_t pid, const int ends[2], struct fp_error *err)
@@ -164,15 +183,9 @@ static int finish(struct fp_child *child, pid_t pid, const int ends[2], struct f
     int result = pid < 0 ? -1 : collect(child, pid, ends[0], err);
     close(ends[0]);
     child->output[child->output_length] = '\0';
-    if (pid < 0)
-        return -1;
-    kill(-pid, SIGKILL);
-    /* A child that is stuck in the kernel, on a dead file system, is left unreaped. */
-    int status = 0;
-    if (result < 0)
-        kill(pid, SIGKILL);
-    if (exits_by(pid, fp_now_ms() + KILL_GRACE_MS))
-        waitpid(pid, &status, 0);
+    if (pid < 0 || child->ending)
+        return result;
+    int status = end_child(pid);
     return result < 0 ? -1 : check_status(child, status, err);
 }
 
@@ -182,6 +195,12 @@ int fp_child_run(struct fp_child *child, struct fp_error *err)
     if (open_output(child, ends, err) < 0)
         return -1;
     return finish(child, start(child, ends[1], err), ends, err);
+}
+
+void fp_child_reap(pid_t pid, int deadline_ms)
+{
+    exits_by(pid, fp_now_ms() + deadline_ms);
+    end_child(pid);
 }
 
 int fp_child_call(struct fp_child *child, void (*work)(void *context), void *context,

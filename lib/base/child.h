@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 struct fp_child {
     char *const *argv; /* argv[0] is the program's path */
@@ -14,6 +16,9 @@ struct fp_child {
     char *output; /* receives its standard output, with a NUL added */
     size_t output_size;
     size_t output_length; /* set by fp_child_run, also on failure */
+    /* Optional. Output that it accepts is a success at once, and `ending` is then the child. */
+    bool (*is_whole)(const char *output, size_t length);
+    pid_t ending;
 };
 
 /* Runs the child with default signal handling, no standard error and no other descriptor. It is
@@ -22,8 +27,11 @@ struct fp_child {
  * number is ECANCELED if someone else told the child to end. */
 int fp_child_run(struct fp_child *child, struct fp_error *err);
 
-/* The same for `work` in a fork of the caller, which keeps all descriptors but standard output.
- * argv[0] only names it in messages. The caller must have one thread. */
+/* Gives an `ending` child that long to exit, and leaves nothing of it. */
+void fp_child_reap(pid_t pid, int deadline_ms);
+
+/* Like fp_child_run, for `work` in a fork of the caller, which keeps all descriptors but standard
+ * output. argv[0] only names it in messages. The caller must have one thread. */
 int fp_child_call(struct fp_child *child, void (*work)(void *context), void *context,
                   struct fp_error *err);
 

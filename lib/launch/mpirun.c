@@ -65,10 +65,8 @@ bool fp_process_read(pid_t pid, struct fp_process *process)
 enum fp_role fp_process_role(const struct fp_process *process)
 {
     enum { FIRST_WORD = 2 };
-    struct fp_process copy; /* only as far as the text goes, since each page costs a fault */
-    memcpy(copy.text, process->text, strlen(process->text) + 1);
     enum fp_role role = FP_ROLE_LAUNCHER;
-    char *rest = copy.text;
+    char *rest = strdupa(process->text);
     const char *before = "";
     for (int index = 0; rest; index++) {
         const char *word = strsep(&rest, FP_PROCESS_SEPARATOR), *name = fp_base_name(word);

@@ -21,6 +21,7 @@ void fp_request_begin(struct fp_request *request)
     request->fd = memfd_create("fabprep-request", MFD_CLOEXEC);
     request->failure = request->fd < 0 ? errno : 0;
     request->written = request->buffered = 0;
+    request->ending = NULL;
 }
 
 static void flush(struct fp_request *request)
@@ -75,6 +76,11 @@ void fp_request_number(struct fp_request *request, const char *name, long long v
     fp_request_fact(request, name, text);
 }
 
+static bool is_whole_reply(const char *reply, size_t length)
+{
+    return fp_reply_check(reply, length, NULL) == 0;
+}
+
 int fp_request_send(struct fp_request *request, const char *planner, int deadline_ms, char *reply,
                     size_t reply_size, struct fp_error *err)
 {
@@ -85,6 +91,7 @@ int fp_request_send(struct fp_request *request, const char *planner, int deadlin
         .deadline_ms = deadline_ms,
         .output = reply,
         .output_size = reply_size,
+        .is_whole = request->ending ? is_whole_reply : NULL,
     };
     flush(request);
     if (!request->failure && lseek(request->fd, 0, SEEK_SET) < 0)
@@ -93,6 +100,8 @@ int fp_request_send(struct fp_request *request, const char *planner, int deadlin
                                   : fp_child_run(&child, err);
     if (request->fd >= 0)
         close(request->fd);
+    if (request->ending)
+        *request->ending = child.ending;
     if (result < 0)
         return -1;
     if (fp_reply_check(reply, child.output_length, err) < 0)
@@ -207,16 +216,13 @@ static void set_as_own(void *log, const char *name, const char *value)
     fp_undo_log_set(log, name, value);
 }
 
-void fp_reply_apply(const char *reply, int rank, const struct fp_env_access *env)
+void fp_reply_apply(const char *reply, int rank, struct fp_undo_log *log)
 {
-    fp_undo_or_redo(env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
-    struct fp_undo_log log; /* not cleared, since each of its pages would cost every task a fault */
-    log.env = *env;
-    log.length = 0;
-    fp_reply_variables(reply, -1, set_as_own, &log);
+    fp_undo_or_redo(&log->env, fp_reply_find(reply, -1, FP_REPLY_KEEP) != NULL);
+    fp_reply_variables(reply, -1, set_as_own, log);
     if (rank >= 0)
-        fp_reply_variables(reply, rank, set_as_own, &log);
-    fp_undo_log_store(&log);
+        fp_reply_variables(reply, rank, set_as_own, log);
+    fp_undo_log_store(log);
 }
 
 int fp_reply_bind(const char *reply, int rank, struct fp_error *err)

@@ -9,6 +9,7 @@
 #include "launch/undo_log.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 enum fp_request_tag {
     FP_REQUEST_FACT = 'f', /* NAME=VALUE; planner/request.c reads them */
@@ -23,6 +24,9 @@ struct fp_request {
     int fd;
     int failure; /* an errno value */
     size_t written, buffered;
+    /* A caller that has other work to do may set this, and does not wait for the planner's exit
+     * then. If it is not 0 afterwards, it is for fp_child_reap. */
+    pid_t *ending;
     char buffer[16384];
 };
 
@@ -69,9 +73,9 @@ void fp_reply_variables(const char *reply, int rank,
                         void (*set)(void *context, const char *name, const char *value),
                         void *context);
 
-/* Settles what `env` inherited, then sets the variables for all tasks and for `rank`, which may be
- * -1, and records them as fabprep's own. */
-void fp_reply_apply(const char *reply, int rank, const struct fp_env_access *env);
+/* Settles what the environment of the empty `log` inherited, then sets the variables for all tasks
+ * and for `rank`, which may be -1, and records them as fabprep's own. */
+void fp_reply_apply(const char *reply, int rank, struct fp_undo_log *log);
 
 /* Gives the calling process the CPUs and the memory policy of `rank`, if it has any. */
 int fp_reply_bind(const char *reply, int rank, struct fp_error *err);

@@ -51,6 +51,15 @@ static bool tell_fault(const struct fp_start *start, enum fp_news news, const ch
     return !stops;
 }
 
+/* On the stack, each of its pages would cost every task a fault. */
+static struct fp_undo_log *empty_log(const struct fp_start *start)
+{
+    static struct fp_undo_log log;
+    log.env = start->env;
+    log.length = 0;
+    return &log;
+}
+
 bool fp_start_planned(const struct fp_start *start, const char *reply)
 {
     const char *lines = fp_reply_find(reply, -1, FP_REPLY_PRINT);
@@ -62,7 +71,7 @@ bool fp_start_planned(const struct fp_start *start, const char *reply)
     struct fp_error err;
     bool bound = start->bind(reply, start->rank, &err) == 0;
     /* A rank's own variables describe its CPUs. */
-    fp_reply_apply(reply, bound ? start->rank : -1, &start->env);
+    fp_reply_apply(reply, bound ? start->rank : -1, empty_log(start));
     return bound || tell_fault(start, FP_NEWS_OF_BINDING, err.text);
 }
 
@@ -80,13 +89,13 @@ void fp_start_with_key_alone(const struct fp_start *start)
     struct fp_key derived =
         fp_key_derive(env->get(env->context, "SLURM_CLUSTER_NAME"), start->id, start->options.key);
     struct fp_key_choice choice = fp_key_choose(env, start->id, derived);
-    struct fp_undo_log log = {.env = *env};
+    struct fp_undo_log *log = empty_log(start);
     for (int i = 0; i < FP_KEY_SPELLINGS; i++) {
         char text[FP_KEY_TEXT_SIZE];
         if (choice.action[i] != FP_KEY_KEEP)
-            fp_undo_log_set(&log, fp_key_variable(i), fp_key_format(choice.key, i, text));
+            fp_undo_log_set(log, fp_key_variable(i), fp_key_format(choice.key, i, text));
     }
-    fp_undo_log_store(&log);
+    fp_undo_log_store(log);
 }
 
 bool fp_start_unplanned(const struct fp_start *start, const char *cause)

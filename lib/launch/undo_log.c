@@ -85,10 +85,9 @@ static void each_entry(const struct fp_env_access *env,
                        void (*visit)(const struct fp_env_access *, const struct entry *))
 {
     const char *stored = env->get(env->context, FP_VAR_UNDO_LOG);
-    char text[FP_UNDO_LOG_MAX];
-    if (!stored || strlen(stored) >= sizeof text)
+    if (!stored || strlen(stored) >= FP_UNDO_LOG_MAX)
         return;
-    memcpy(text, stored, strlen(stored) + 1);
+    char *text = strdupa(stored);
     for (bool more = true; more;) {
         char *comma = strrchr(text, ',');
         char *rest = comma ? comma + 1 : text;

@@ -87,7 +87,6 @@ struct fp_env fp_env_after(struct fp_arena *arena, const struct fp_env *before, 
                            int rank)
 {
     struct fp_env env = fp_env_copy(arena, before);
-    struct fp_env_access access = fp_env_access(arena, &env);
-    fp_reply_apply(reply, rank, &access);
+    fp_reply_apply(reply, rank, &(struct fp_undo_log){.env = fp_env_access(arena, &env)});
     return env;
 }

@@ -25,7 +25,7 @@ struct fp_files {
     struct fp_arena *arena;
     struct fp_table by_path, folders;
     size_t mapped;
-    bool skips_settings; /* the libraries' own configuration files are not wanted */
+    bool for_type; /* as in struct fp_stack_query */
 
     /* For a container's, whose paths are those within it. */
     struct fp_image *image;

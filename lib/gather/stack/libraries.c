@@ -174,7 +174,7 @@ void fp_read_libraries(struct fp_loader *loader, struct fp_stack *stack)
     if (loader->files->image && reading.libmpi)
         fp_note_trait(&reading, "no-verbs",
                       !fp_loader_can_open(loader, reading.libmpi, "libibverbs.so.1"));
-    if (!loader->files->skips_settings)
+    if (!loader->files->for_type)
         fp_read_own_files(loader, stack);
     fp_read_shadows(&reading);
     stack->missing = loader->missing;

@@ -66,8 +66,11 @@ bool fp_is_library(const char *name, const char *stem)
     return fp_starts_with(name, ".so") && (name[3] == '.' || !name[3]);
 }
 
-static bool is_dead_end(const char *name)
+static bool is_dead_end(const struct fp_loader *loader, const char *name)
 {
+    if (loader->files->for_type &&
+        (fp_is_library(name, "libfabric") || fp_is_library(name, "libucp")))
+        return true;
     for (size_t i = 0; i < FP_COUNT(dead_ends); i++)
         if (fp_is_library(name, dead_ends[i]))
             return true;
@@ -265,7 +268,7 @@ static void load_needs(struct fp_loader *loader, struct fp_object *object,
     for (; object; object = object->next) {
         for (size_t i = 0; i < object->elf->needed.count; i++) {
             const char *name = object->elf->needed.items[i];
-            if (!loader->complete && is_dead_end(name))
+            if (!loader->complete && is_dead_end(loader, name))
                 fp_strings_add_once(arena, &loader->passed_over, name);
             else if (!load(loader, object, name) && missing->count < FP_NEEDED_MAX)
                 fp_strings_add_once(arena, missing, name);

@@ -346,9 +346,8 @@ struct fp_stack_query fp_job_stack_query(const struct fp_facts *facts)
 void fp_stack_read(struct fp_arena *arena, const struct fp_stack_query *query,
                    struct fp_stack *stack)
 {
-    struct reader reader = {.arena = arena,
-                            .files = {.arena = arena, .skips_settings = query->for_type},
-                            .query = query};
+    struct reader reader = {
+        .arena = arena, .files = {.arena = arena, .for_type = query->for_type}, .query = query};
     read_stack(&reader, &(struct fp_command){*query->command, *query->env, query->directory},
                stack);
 }

@@ -10,7 +10,7 @@ struct fp_stack_query {
     const char *directory;
     bool thorough;   /* also look for what only `doctor` reports */
     bool as_written; /* the command is a job's own script, and stands for no program within it */
-    bool for_type;   /* only for srun's --mpi type, on which no library's own file bears */
+    bool for_type;   /* only for srun's --mpi type, on which no setting or transport bears */
     const char *stand_in; /* the file of the option stack=, or NULL */
 };
 
