@@ -1,6 +1,7 @@
 #include "show/step_log.h"
 
 #include "base/log_sink.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "launch/variables.h"
 #include "json/json.h"
@@ -84,15 +85,23 @@ static struct json_object *stack_json(const struct fp_stack *stack)
     return object;
 }
 
-static void add_settings(struct json_object *env, struct fp_strings *rules,
+struct rule_ids {
+    struct fp_strings list;
+    struct fp_table seen;
+};
+
+static void add_settings(struct json_object *env, struct rule_ids *rules,
                          const struct fp_plan *plan, const struct fp_settings *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {
-        if (fp_equal(settings->items[i].rule, FP_AGENT_RULE))
+        const struct fp_setting *setting = &settings->items[i];
+        if (fp_equal(setting->rule, FP_AGENT_RULE))
             continue;
-        add_text(env, settings->items[i].name, settings->items[i].value);
-        if (settings->items[i].rule)
-            fp_strings_add_once(plan->arena, rules, settings->items[i].rule);
+        add_text(env, setting->name, setting->value);
+        if (setting->rule && !fp_table_get(&rules->seen, setting->rule)) {
+            *fp_table_slot(plan->arena, &rules->seen, setting->rule) = rules;
+            fp_strings_add(plan->arena, &rules->list, setting->rule);
+        }
     }
 }
 
@@ -100,11 +109,11 @@ static void add_settings(struct json_object *env, struct fp_strings *rules,
 static void add_changes(struct json_object *line, const struct fp_plan *plan)
 {
     struct json_object *env = json_object_new_object();
-    struct fp_strings rules = {0};
+    struct rule_ids rules = {0};
     add_settings(env, &rules, plan, &plan->env);
     if (plan->rank_count)
         add_settings(env, &rules, plan, &plan->ranks[0].env);
-    json_object_object_add(line, "rules", fp_json_strings(&rules));
+    json_object_object_add(line, "rules", fp_json_strings(&rules.list));
     json_object_object_add(line, "env", env);
     json_object_object_add(line, "bound", json_object_new_boolean(fp_plan_is_bound(plan)));
     if (fp_plan_is_bound(plan))

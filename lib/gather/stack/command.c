@@ -74,9 +74,8 @@ bool fp_is_python(const char *program)
 bool fp_only_tunes(const char *variable)
 {
     static const char tuning[] =
-        "@(FABPREP_OPTIONS|PATH|LD_*|OMP_*|GOMP_*|KMP_*|*_NUM_THREADS|*_VISIBLE_DEVICES|ZE_*|OMPI_*"
-        "|"
-        "PMIX_*|FI_*|UCX_*|I_MPI_*|MPICH_*|MPIR_*|MV2_*|MVP_*|NCCL_*|PSM2_*|PSM3_*|HFI_*)";
+        "@(FABPREP_OPTIONS|PATH|LD_*|OMP_*|GOMP_*|KMP_*|*_NUM_THREADS|*_VISIBLE_DEVICES|ZE_*|"
+        "OMPI_*|PMIX_*|FI_*|UCX_*|I_MPI_*|MPICH_*|MPIR_*|MV2_*|MVP_*|NCCL_*|PSM2_*|PSM3_*|HFI_*)";
     return fnmatch(tuning, variable, FNM_EXTMATCH) == 0;
 }
 

@@ -1,4 +1,4 @@
-/* Follows every way through a small shell script, to find the MPI program that it starts and to
+/* Reads the commands of a small shell script, to find the MPI program that it starts and to
  * tell whether each task surely starts it once. */
 #include "gather/stack/program.h"
 
@@ -6,86 +6,20 @@
 #include "base/words.h"
 #include "facts/providers.h"
 #include "gather/stack/script.h"
-#include "gather/stack/shell_builtins.h"
-#include "gather/stack/shell_syntax.h"
+#include "gather/stack/shell_flow.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #define SCRIPT_MAX 65536
-#define STEPS_MAX 8192
-#define ROUNDS_MAX 64 /* of a loop whose test is known */
-#define CALLS_MAX 16  /* functions, sourced files and substitutions within each other */
-
-struct shell {
-    const struct fp_reader *reader;
-    const char *name; /* for the evidence */
-    struct fp_stack *outer, found;
-    const char *first_call; /* of the MPI program, as work_of has it */
-    const char *doubt;      /* the first reason */
-    const char *unseen;     /* a command that may be a second MPI program */
-    struct fp_table functions;
-    struct fp_shell_state *ended, *returned;   /* where `exit` and `return` lead */
-    struct fp_shell_state *broken, *continued; /* the same for a loop, if its rounds are known */
-    const char *input;  /* of the commands being followed, as it is written */
-    const char *output; /* of the last command */
-    int steps, calls, loops, own_inputs;
-    int rank_tests, rank_branches; /* commands so far that got the rank; open branches on those */
-    bool gave_up;
-};
-
-static enum fp_outcome follow(struct shell *shell, struct fp_shell_state *state,
-                              const struct fp_shell_node *node);
-
-static void doubt(struct shell *shell, const char *deed)
-{
-    if (!shell->doubt)
-        shell->doubt = fp_format(shell->reader->arena, "%s %s", shell->name, deed);
-}
-
-static void leave_to(struct fp_shell_state *state, struct fp_shell_state *place)
-{
-    struct fp_shell_state copy = fp_shell_fork(state);
-    fp_shell_join(place, &copy);
-    state->live = false;
-}
-
-/* Follows `node` as a function or a sourced file, from which `return` leads back here. */
-static enum fp_outcome call(struct shell *shell, struct fp_shell_state *state,
-                            const struct fp_shell_node *node)
-{
-    struct fp_shell_state returned = {0}, *outer = shell->returned;
-    shell->gave_up |= ++shell->calls > CALLS_MAX;
-    shell->returned = &returned;
-    enum fp_outcome outcome = follow(shell, state, node);
-    shell->returned = outer;
-    shell->calls--;
-    fp_shell_join(state, &returned);
-    return returned.live ? FP_EITHER : outcome;
-}
-
-/* Only the programs that a subshell runs matter outside it. */
-static enum fp_outcome follow_apart(struct shell *shell, struct fp_shell_state *state,
-                                    const struct fp_shell_node *node)
-{
-    struct fp_shell_state inner = fp_shell_fork(state), ended = {0}, *outer = shell->ended;
-    shell->ended = &ended;
-    enum fp_outcome outcome = call(shell, &inner, node);
-    shell->ended = outer;
-    fp_shell_join(&inner, &ended);
-    state->least_runs = inner.least_runs;
-    state->most_runs = inner.most_runs;
-    return ended.live || !inner.live ? FP_EITHER : outcome;
-}
 
 static const char *substitute(struct fp_shell_state *state, const char *text)
 {
-    struct shell *shell = state->context;
+    struct fp_shell *shell = state->context;
     const struct fp_shell_node *list = fp_shell_parse(state->arena, text);
     shell->gave_up |= !list;
     shell->output = "";
     if (list)
-        follow_apart(shell, state, list);
+        fp_shell_follow_apart(shell, state, list);
     /* Of several commands, all but the last are taken to be silent only if they are `cd`. */
     bool is_last_alone = !strpbrk(text, "|;&\n") || fp_starts_with(text + strspn(text, " "), "cd ");
     return is_last_alone ? shell->output : FP_PER_TASK;
@@ -125,7 +59,7 @@ static bool search_paths_are_known(const struct fp_shell_state *state)
 }
 
 /* All that tells the program what to work on, as one text. */
-static const char *work_of(const struct shell *shell, const struct fp_command *command,
+static const char *work_of(const struct fp_shell *shell, const struct fp_command *command,
                            const struct fp_stack *stack)
 {
     struct fp_arena *arena = shell->reader->arena;
@@ -140,7 +74,7 @@ static const char *work_of(const struct shell *shell, const struct fp_command *c
     return fp_format(arena, "%s %x", work, variables);
 }
 
-static void note_run(struct shell *shell, struct fp_shell_state *state,
+static void note_run(struct fp_shell *shell, struct fp_shell_state *state,
                      const struct fp_command *command, struct fp_stack *stack)
 {
     struct fp_arena *arena = state->arena;
@@ -148,25 +82,26 @@ static void note_run(struct shell *shell, struct fp_shell_state *state,
     keep_known_settings(arena, stack);
     if (!search_paths_are_known(state)) {
         stack->libmpi.version = stack->libfabric.version = stack->libucx.version = NULL;
-        doubt(shell, "changes its search paths in a way that cannot be read");
+        fp_shell_doubt(shell, "changes its search paths in a way that cannot be read");
     }
     if (shell->loops || state->most_runs)
-        doubt(shell, "may run more than one MPI program in a task");
+        fp_shell_doubt(shell, "may run more than one MPI program in a task");
     if (shell->own_inputs)
-        doubt(shell, "may give the tasks different input");
+        fp_shell_doubt(shell, "may give the tasks different input");
     if (!shell->first_call) {
         shell->first_call = line;
         shell->found = *stack;
     } else {
         if (!fp_equal(line, shell->first_call))
-            doubt(shell, "may give the tasks different programs, arguments or input");
+            fp_shell_doubt(shell, "may give the tasks different programs, arguments or input");
         fp_merge_branches(arena, &shell->found, stack);
     }
     state->least_runs++;
     state->most_runs++;
 }
 
-static void run_program(struct shell *shell, struct fp_shell_state *state, struct fp_strings words)
+static void run_program(struct fp_shell *shell, struct fp_shell_state *state,
+                        struct fp_strings words)
 {
     struct fp_command command = fp_shell_command(state, words);
     struct fp_stack outer = {.launcher_settings =
@@ -188,7 +123,7 @@ static void run_program(struct shell *shell, struct fp_shell_state *state, struc
 }
 
 /* The shell itself takes a carriage return or a byte-order mark for part of a word. */
-static const struct fp_shell_node *parse(struct shell *shell, const char *text)
+static const struct fp_shell_node *parse(struct fp_shell *shell, const char *text)
 {
     if (!text || strchr(text, '\r') || fp_starts_with(text, "\xef\xbb\xbf"))
         return NULL;
@@ -199,12 +134,12 @@ static const struct fp_shell_node *parse(struct shell *shell, const char *text)
     return fp_shell_parse(shell->reader->arena, text);
 }
 
-static const struct fp_shell_node *parse_file(struct shell *shell, const char *path)
+static const struct fp_shell_node *parse_file(struct fp_shell *shell, const char *path)
 {
     return parse(shell, fp_file_text(shell->reader->files, path, SCRIPT_MAX));
 }
 
-static enum fp_outcome source(struct shell *shell, struct fp_shell_state *state,
+static enum fp_outcome source(struct fp_shell *shell, struct fp_shell_state *state,
                               const struct fp_strings *words)
 {
     const char *name = words->count > 1 ? words->items[1] : "";
@@ -219,12 +154,12 @@ static enum fp_outcome source(struct shell *shell, struct fp_shell_state *state,
         shell->unseen = "a sourced file";
     state->source = path;
     if (list)
-        call(shell, state, list);
+        fp_shell_call(shell, state, list);
     state->source = outer;
     return FP_SUCCEEDS;
 }
 
-static enum fp_outcome evaluate(struct shell *shell, struct fp_shell_state *state,
+static enum fp_outcome evaluate(struct fp_shell *shell, struct fp_shell_state *state,
                                 const struct fp_strings *words)
 {
     struct fp_strings rest = fp_words_from(words, 1);
@@ -234,35 +169,36 @@ static enum fp_outcome evaluate(struct shell *shell, struct fp_shell_state *stat
     state->unsettled |= !list;
     if (!list && state->most_runs)
         shell->unseen = "eval";
-    shell->gave_up |= ++shell->calls > CALLS_MAX;
-    enum fp_outcome outcome = list ? follow(shell, state, list) : FP_EITHER;
+    shell->gave_up |= ++shell->calls > FP_SHELL_CALLS_MAX;
+    enum fp_outcome outcome = list ? fp_shell_follow(shell, state, list) : FP_EITHER;
     shell->calls--;
     return outcome;
 }
 
-static enum fp_outcome call_function(struct shell *shell, struct fp_shell_state *state,
+static enum fp_outcome call_function(struct fp_shell *shell, struct fp_shell_state *state,
                                      struct fp_strings words, const struct fp_shell_node *body)
 {
     struct fp_strings outer = state->arguments;
     words.items[0] = outer.items[0];
     state->arguments = words;
-    enum fp_outcome outcome = call(shell, state, body);
+    enum fp_outcome outcome = fp_shell_call(shell, state, body);
     state->arguments = outer;
     return outcome;
 }
 
 /* A check that fails before the program means a job that was not going to work, unless it goes by
  * the task's rank. */
-static void end(struct shell *shell, struct fp_shell_state *state, const struct fp_strings *words)
+static void end(struct fp_shell *shell, struct fp_shell_state *state,
+                const struct fp_strings *words)
 {
     long long status;
     if (fp_equal(words->items[0], "return") && shell->returned)
-        leave_to(state, shell->returned);
+        fp_shell_leave_to(state, shell->returned);
     else if (!shell->rank_branches && words->count > 1 &&
              fp_parse_number(words->items[1], 1, 255, &status))
         state->live = false;
     else
-        leave_to(state, shell->ended);
+        fp_shell_leave_to(state, shell->ended);
 }
 
 /* Returns the command behind exec, command or time. `command -v` runs none. */
@@ -277,7 +213,7 @@ static struct fp_strings behind_keyword(struct fp_strings words)
 }
 
 /* Returns whether the command may succeed for one rank and fail for another. */
-static bool note_use_of_rank(struct shell *shell, const struct fp_shell_state *state,
+static bool note_use_of_rank(struct fp_shell *shell, const struct fp_shell_state *state,
                              const struct fp_strings *words)
 {
     const char *name = words->items[0];
@@ -288,12 +224,12 @@ static bool note_use_of_rank(struct shell *shell, const struct fp_shell_state *s
     if (!strstr(text, FP_RANK) || strstr(text, " -z ") || strstr(text, " -n "))
         return false;
     if (fp_word_in(name, "cp ln") && !state->most_runs)
-        doubt(shell, "may give the tasks different input");
+        fp_shell_doubt(shell, "may give the tasks different input");
     shell->rank_tests++;
     return true;
 }
 
-static enum fp_outcome run_words(struct shell *shell, struct fp_shell_state *state,
+static enum fp_outcome run_words(struct fp_shell *shell, struct fp_shell_state *state,
                                  struct fp_strings words)
 {
     const char *name = words.items[0];
@@ -305,7 +241,7 @@ static enum fp_outcome run_words(struct shell *shell, struct fp_shell_state *sta
         end(shell, state, &words);
     } else if (fp_word_in(name, "break continue") && shell->broken) {
         shell->gave_up |= rest.count > 0;
-        leave_to(state, *name == 'b' ? shell->broken : shell->continued);
+        fp_shell_leave_to(state, *name == 'b' ? shell->broken : shell->continued);
     } else if (fp_word_in(name, ". source")) {
         return source(shell, state, &words);
     } else if (fp_equal(name, "eval")) {
@@ -313,7 +249,7 @@ static enum fp_outcome run_words(struct shell *shell, struct fp_shell_state *sta
     } else if (started.count) {
         run_program(shell, state, started);
         if (fp_equal(name, "exec"))
-            leave_to(state, shell->ended);
+            fp_shell_leave_to(state, shell->ended);
     } else if (fp_equal(name, "trap")) {
         /* Its text runs at some time, or never. */
         struct fp_shell_state inner = fp_shell_fork(state);
@@ -375,8 +311,8 @@ static bool takes_conda_hook(struct fp_shell_state *state, const struct fp_strin
     return true;
 }
 
-static enum fp_outcome follow_command(struct shell *shell, struct fp_shell_state *state,
-                                      const struct fp_shell_node *node)
+enum fp_outcome fp_shell_follow_command(struct fp_shell *shell, struct fp_shell_state *state,
+                                        const struct fp_shell_node *node)
 {
     struct fp_strings assignments = {0}, words = {0};
     if (takes_conda_hook(state, &node->words))
@@ -408,227 +344,8 @@ static enum fp_outcome follow_command(struct shell *shell, struct fp_shell_state
     return outcome;
 }
 
-/* Follows `then` where `condition` succeeds and `otherwise` where it fails. Any may be NULL. */
-static enum fp_outcome branch(struct shell *shell, struct fp_shell_state *state,
-                              const struct fp_shell_node *condition,
-                              const struct fp_shell_node *then,
-                              const struct fp_shell_node *otherwise)
-{
-    int rank_tests = shell->rank_tests;
-    enum fp_outcome test = condition ? follow(shell, state, condition) : FP_EITHER;
-    bool goes_by_rank = shell->rank_tests > rank_tests;
-    if (test != FP_EITHER) {
-        const struct fp_shell_node *taken = test == FP_SUCCEEDS ? then : otherwise;
-        return taken ? follow(shell, state, taken) : test;
-    }
-    struct fp_shell_state other = fp_shell_fork(state);
-    shell->rank_branches += goes_by_rank;
-    if (then)
-        follow(shell, state, then);
-    if (otherwise)
-        follow(shell, &other, otherwise);
-    shell->rank_branches -= goes_by_rank;
-    fp_shell_join(state, &other);
-    return FP_EITHER;
-}
-
-static enum fp_outcome matches(struct fp_shell_state *state, const struct fp_shell_node *arm,
-                               const char *subject)
-{
-    enum fp_outcome outcome = FP_FAILS;
-    for (size_t i = 0; i < arm->words.count; i++) {
-        const char *pattern = fp_shell_expand_one(state, arm->words.items[i]);
-        if (!fp_equal(pattern, "*") && !(fp_is_known(subject) && fp_is_known(pattern)))
-            outcome = FP_EITHER;
-        else if (fnmatch(pattern, subject, 0) == 0)
-            return FP_SUCCEEDS;
-    }
-    return outcome;
-}
-
-/* A wrapper with an arm for each of a node's GPUs seldom has one for any other number. */
-static void follow_case(struct shell *shell, struct fp_shell_state *state,
-                        const struct fp_shell_node *node)
-{
-    const char *subject = fp_shell_expand_one(state, node->words.items[0]);
-    struct fp_shell_state after = {0};
-    int arms = 0;
-    bool goes_by_rank = strstr(subject, FP_RANK);
-    shell->rank_branches += goes_by_rank;
-    for (const struct fp_shell_node *arm = node->first; arm && state->live;
-         arm = arm->next, arms++) {
-        enum fp_outcome outcome = matches(state, arm, subject);
-        if (outcome == FP_FAILS)
-            continue;
-        struct fp_shell_state within = fp_shell_fork(state);
-        follow(shell, &within, arm->first);
-        fp_shell_join(&after, &within);
-        state->live = outcome == FP_EITHER;
-    }
-    shell->rank_branches -= goes_by_rank;
-    if (fp_equal(subject, FP_LOCAL_RANK) && arms > 1)
-        state->live = false;
-    fp_shell_join(state, &after);
-}
-
-/* `break` leads to `after`. */
-static void follow_round(struct shell *shell, struct fp_shell_state *state,
-                         const struct fp_shell_node *body, struct fp_shell_state *after)
-{
-    struct fp_shell_state continued = {0};
-    shell->broken = after;
-    shell->continued = &continued;
-    follow(shell, state, body);
-    shell->broken = shell->continued = NULL;
-    fp_shell_join(state, &continued);
-}
-
-/* These two follow the rounds that are known, as when a script goes through its arguments, and
- * return whether those were all. */
-static bool follow_while(struct shell *shell, struct fp_shell_state *state,
-                         const struct fp_shell_node *test, struct fp_shell_state *after)
-{
-    enum fp_outcome outcome = FP_EITHER;
-    for (int round = 0; round < ROUNDS_MAX && (outcome = follow(shell, state, test)) == FP_SUCCEEDS;
-         round++)
-        follow_round(shell, state, test->next, after);
-    return outcome == FP_FAILS;
-}
-
-static bool follow_for(struct shell *shell, struct fp_shell_state *state,
-                       const struct fp_shell_node *loop, struct fp_shell_state *after)
-{
-    struct fp_strings items = {0};
-    if (!loop->words.count || !fp_is_variable_name(loop->words.items[0])) {
-        fp_shell_assign_sums(state, &loop->words);
-        return false;
-    }
-    for (size_t i = 2; i < loop->words.count; i++)
-        fp_shell_expand(state, loop->words.items[i], &items);
-    if (loop->words.count == 1)
-        items = fp_words_from(&state->arguments, 1);
-    const char *text = fp_join(state->arena, &items, " ");
-    if (!fp_is_known(text) || strpbrk(text, "*?[{") || items.count > ROUNDS_MAX) {
-        fp_shell_set(state, loop->words.items[0], FP_PER_TASK, false);
-        return false;
-    }
-    for (size_t i = 0; i < items.count; i++) {
-        fp_shell_set(state, loop->words.items[0], items.items[i], false);
-        follow_round(shell, state, loop->first, after);
-    }
-    return true;
-}
-
-/* Of other rounds, two show which variables change from one to the next. */
-static void follow_loop(struct shell *shell, struct fp_shell_state *state,
-                        const struct fp_shell_node *node)
-{
-    struct fp_shell_state after = {0}, *broken = shell->broken, *continued = shell->continued;
-    shell->broken = shell->continued = NULL;
-    shell->loops++;
-    bool has_ended = node->first->next ? follow_while(shell, state, node->first, &after)
-                                       : follow_for(shell, state, node, &after);
-    for (int round = 0; !has_ended && round < 2; round++)
-        for (const struct fp_shell_node *part = node->first; part; part = part->next)
-            branch(shell, state, NULL, part, NULL);
-    shell->loops--;
-    shell->broken = broken;
-    shell->continued = continued;
-    fp_shell_join(state, &after);
-}
-
-/* A test that stands alone is there for `set -e` or $?. */
-static enum fp_outcome follow_list(struct shell *shell, struct fp_shell_state *state,
-                                   const struct fp_shell_node *item)
-{
-    enum fp_outcome outcome = FP_SUCCEEDS;
-    for (; item; item = item->next) {
-        int rank_tests = shell->rank_tests;
-        outcome = follow(shell, state, item);
-        if (shell->rank_tests > rank_tests && item->next && !state->most_runs &&
-            item->kind == FP_SHELL_COMMAND && item->words.count &&
-            fp_word_in(item->words.items[0], "test [ [["))
-            doubt(shell, "may run its MPI program in only some tasks");
-    }
-    return outcome;
-}
-
-/* Which of two definitions holds may depend on the task. */
-static void define(struct shell *shell, const struct fp_shell_node *function)
-{
-    void **body = fp_table_slot(shell->reader->arena, &shell->functions, function->words.items[0]);
-    shell->gave_up |= *body && shell->rank_branches;
-    *body = function->first;
-}
-
-static enum fp_outcome follow_kind(struct shell *shell, struct fp_shell_state *state,
-                                   const struct fp_shell_node *node)
-{
-    const struct fp_shell_node *first = node->first;
-    enum fp_outcome outcome;
-    switch (node->kind) {
-    case FP_SHELL_COMMAND:
-        return follow_command(shell, state, node);
-    case FP_SHELL_LIST:
-        return follow_list(shell, state, first);
-    case FP_SHELL_AND:
-        return branch(shell, state, first, first->next, NULL);
-    case FP_SHELL_OR:
-        return branch(shell, state, first, NULL, first->next);
-    case FP_SHELL_NOT:
-        outcome = follow(shell, state, first);
-        return outcome == FP_EITHER ? outcome : outcome == FP_FAILS ? FP_SUCCEEDS : FP_FAILS;
-    case FP_SHELL_PIPE:
-        follow_apart(shell, state, first);
-        shell->own_inputs++;
-        follow_apart(shell, state, first->next);
-        shell->own_inputs--;
-        break;
-    case FP_SHELL_SUBSHELL:
-        return follow_apart(shell, state, first);
-    case FP_SHELL_IF:
-        branch(shell, state, first, first->next, first->next->next);
-        break;
-    case FP_SHELL_CASE:
-        follow_case(shell, state, node);
-        break;
-    case FP_SHELL_LOOP:
-        follow_loop(shell, state, node);
-        break;
-    case FP_SHELL_FUNCTION:
-        define(shell, node);
-        return FP_SUCCEEDS;
-    case FP_SHELL_ARM:
-        break;
-    }
-    return FP_EITHER;
-}
-
-static enum fp_outcome follow(struct shell *shell, struct fp_shell_state *state,
-                              const struct fp_shell_node *node)
-{
-    shell->gave_up |= ++shell->steps > STEPS_MAX;
-    if (!state->live || shell->gave_up)
-        return FP_EITHER;
-    bool has_own_input = node->input && strpbrk(node->input, "$`") &&
-                         fp_may_differ(fp_shell_unknown_from(state, node->input));
-    const char *input = shell->input;
-    for (size_t i = 0; i < node->files.count; i++)
-        fp_shell_expand_one(state, node->files.items[i]);
-    shell->input = node->input ? node->input : input;
-    shell->own_inputs += has_own_input;
-    enum fp_outcome outcome = follow_kind(shell, state, node);
-    /* `exec <FILE` holds for the rest. */
-    if (node->input && (node->kind != FP_SHELL_COMMAND || node->words.count != 1 ||
-                        !fp_equal(node->words.items[0], "exec"))) {
-        shell->own_inputs -= has_own_input;
-        shell->input = input;
-    }
-    return outcome;
-}
-
 /* Takes the shell's own options off, and returns its script. A profile may change anything. */
-static const struct fp_shell_node *start(struct shell *shell, struct fp_strings words,
+static const struct fp_shell_node *start(struct fp_shell *shell, struct fp_strings words,
                                          struct fp_shell_state *state)
 {
     const char *program = words.items[0];
@@ -656,8 +373,8 @@ enum fp_sight fp_read_shell(const struct fp_reader *reader, const struct fp_comm
                             struct fp_stack *stack)
 {
     struct fp_shell_state ended = {0};
-    struct shell *shell = fp_alloc(reader->arena, 1, sizeof *shell);
-    *shell = (struct shell){.reader = reader, .outer = stack, .ended = &ended, .input = ""};
+    struct fp_shell *shell = fp_alloc(reader->arena, 1, sizeof *shell);
+    *shell = (struct fp_shell){.reader = reader, .outer = stack, .ended = &ended, .input = ""};
     struct fp_shell_state state = {.arena = reader->arena,
                                    .inherited = &command->env,
                                    .directory = command->directory,
@@ -666,16 +383,17 @@ enum fp_sight fp_read_shell(const struct fp_reader *reader, const struct fp_comm
                                    .context = shell};
     const struct fp_shell_node *script = start(shell, command->words, &state);
     if (script)
-        follow(shell, &state, script);
+        fp_shell_follow(shell, &state, script);
     fp_shell_join(&ended, &state);
     if (!script || shell->gave_up)
         return FP_UNSEEN;
     if (!shell->first_call)
         return shell->unseen ? FP_UNSEEN : FP_SEEN;
     if (!ended.live || !ended.least_runs)
-        doubt(shell, "may run its MPI program in only some tasks");
+        fp_shell_doubt(shell, "may run its MPI program in only some tasks");
     if (shell->unseen)
-        doubt(shell, fp_format(reader->arena, "also runs %s, which cannot be read", shell->unseen));
+        fp_shell_doubt(
+            shell, fp_format(reader->arena, "also runs %s, which cannot be read", shell->unseen));
     if (!shell->found.doubt)
         shell->found.doubt = shell->doubt;
     fp_adopt_stack(reader->arena, stack, &shell->found, shell->name);
@@ -689,8 +407,8 @@ struct fp_env fp_shell_source_all(const struct fp_reader *reader, const struct f
     struct fp_stack unused = {0};
     struct fp_reader plain = *reader;
     plain.as_written = true;
-    struct shell *shell = fp_alloc(reader->arena, 1, sizeof *shell);
-    *shell = (struct shell){
+    struct fp_shell *shell = fp_alloc(reader->arena, 1, sizeof *shell);
+    *shell = (struct fp_shell){
         .reader = &plain, .name = "", .outer = &unused, .ended = &ended, .input = ""};
     struct fp_shell_state state = {.arena = reader->arena,
                                    .inherited = &command->env,

@@ -15,10 +15,10 @@ static const char succeeding[] =
 /* These need not be on the host that runs srun. */
 static const char plain_tools[] =
     "cat head tail grep sed awk cut tr sort uniq paste wc tee ls rm mv rmdir date hostname uname "
-    "id "
-    "whoami nproc seq expr bc jq printenv type mktemp stat ldd lscpu lspci free ps pgrep ip getent "
-    "scontrol nvidia-smi nvidia-cuda-mps-control rocm-smi amd-smi xpu-smi ibstat ibdev2netdev "
-    "ibv_devices ibv_devinfo ucx_info fi_info hwloc-calc hwloc-ls lstopo kill break continue";
+    "id whoami nproc seq expr bc jq printenv type mktemp stat ldd lscpu lspci free ps pgrep ip "
+    "getent scontrol nvidia-smi nvidia-cuda-mps-control rocm-smi amd-smi xpu-smi ibstat "
+    "ibdev2netdev ibv_devices ibv_devinfo ucx_info fi_info hwloc-calc hwloc-ls lstopo kill break "
+    "continue";
 
 struct fp_command fp_shell_command(const struct fp_shell_state *state, struct fp_strings words)
 {
