@@ -35,6 +35,7 @@ FP_ADD_CFLAGS([-fstack-protector-strong -fstack-clash-protection -fcf-protection
 FP_ADD_CFLAGS([-mbranch-protection=standard -ffunction-sections -fdata-sections])
 FP_INITIALIZER_WARNING
 FP_LDFLAGS="-Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed -Wl,--gc-sections"
+FP_FEWER_SEGMENTS
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [FP_CFLAGS="$FP_CFLAGS -Werror"])

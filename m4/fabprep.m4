@@ -29,6 +29,16 @@ AC_DEFUN([FP_FORTIFY], [
 extern int unused;]])], [FP_CPPFLAGS="$FP_CPPFLAGS -D_FORTIFY_SOURCE=2"])
 ])
 
+dnl FP_FEWER_SEGMENTS: slurmstepd copies each of the plugin's mappings for every task that it forks.
+AC_DEFUN([FP_FEWER_SEGMENTS], [
+    fp_saved_LDFLAGS=$LDFLAGS
+    FP_PLUGIN_LDFLAGS=-Wl,-z,noseparate-code
+    LDFLAGS="$LDFLAGS $FP_PLUGIN_LDFLAGS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [], [FP_PLUGIN_LDFLAGS=])
+    LDFLAGS=$fp_saved_LDFLAGS
+    AC_SUBST([FP_PLUGIN_LDFLAGS])
+])
+
 dnl FP_SLURM: finds spank.h, and the release that the plugin will be tied to.
 AC_DEFUN([FP_SLURM], [
     AC_ARG_WITH([slurm], [AS_HELP_STRING([--with-slurm=DIR],

@@ -161,6 +161,21 @@ exec $FP_PREFIX/libexec/fabprep/planner"
     assert_output $'status=137 ranks=3 keys=1 warned= other=0\n0'
 }
 
+@test "srun lets a planner that has replied finish, up to the deadline, and keeps no child of it" {
+    script lingers "$FP_PREFIX/libexec/fabprep/planner; [ \$(hostname) != ctl ] || { sleep .1; touch $WORK/finished; sleep 777; }"
+    script waits 'touch started; until [ -e looked ]; do sleep .05; done; exec ./key'
+    run on_cluster --plugin-args "planner=$WORK/lingers deadline=5" <<'SCRIPT'
+. ./library
+srun -n1 ./waits >out 2>err &
+until [ -e started ]; do sleep .05; done
+echo "$(ls finished) children=$(pgrep -cP $! -x lingers) left=$(left 'sleep 777')"
+touch looked
+wait $!
+echo "$(grep -c '^key .' out) $(wc -l <err)"
+SCRIPT
+    assert_output $'finished children=0 left=0\n1 0'
+}
+
 @test "a job cancelled during planning leaves nothing behind" {
     script slow "[ \$(hostname) != ctl ] && touch $WORK/planning-\$(hostname) && exec sleep 777"
     run on_cluster --plugin-args "planner=$WORK/slow deadline=60" <<'SCRIPT'

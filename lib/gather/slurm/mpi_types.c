@@ -52,8 +52,6 @@ static const char *built_in_folder(const struct fp_elf *plugin)
 /* `srun --mpi=list` shows a pmix plugin even if the library that it opens is absent. */
 static bool pmix_plugin_loads(struct survey *survey, struct fp_file *plugin)
 {
-    if (!survey->needs_pmix)
-        return true;
     struct fp_loader loader = {.files = &survey->files, .env = survey->env, .complete = true};
     struct fp_object *object = fp_loader_start(&loader, plugin);
     const char *name = fp_elf_find_text(plugin->elf, "libpmix.so", NULL);
@@ -65,6 +63,15 @@ static bool pmix_plugin_loads(struct survey *survey, struct fp_file *plugin)
     if (lacks)
         survey->available->pmix_lacks = lacks;
     return !lacks;
+}
+
+static bool is_usable(struct survey *survey, const char *type, const char *path)
+{
+    bool is_pmix = fp_starts_with(type, "pmix");
+    if (is_pmix && !survey->needs_pmix)
+        return true;
+    struct fp_file *plugin = fp_file_open(&survey->files, path);
+    return plugin->elf && (!is_pmix || pmix_plugin_loads(survey, plugin));
 }
 
 /* Alphabetical, but with the newest PMIx first among the numbered ones. */
@@ -82,11 +89,8 @@ static void survey_folder(struct survey *survey, const char *folder)
         const char *name = names.items[i] + strlen("mpi_");
         const char *type = fp_strndup(arena, name, strlen(name) - strlen(".so"));
         survey->available->known = true;
-        if (fp_equal(type, "none"))
-            continue;
-        struct fp_file *plugin =
-            fp_file_open(&survey->files, fp_path_from(arena, folder, names.items[i]));
-        if (plugin->elf && (!fp_starts_with(type, "pmix") || pmix_plugin_loads(survey, plugin)))
+        if (!fp_equal(type, "none") &&
+            is_usable(survey, type, fp_path_from(arena, folder, names.items[i])))
             fp_strings_add_once(arena, &survey->available->types, type);
     }
 }
