@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from typing import NamedTuple
 PREFIX, ROUNDS, MPIBIND = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 WORK = Path.cwd()
 PLUGIN = f"optional {PREFIX}/lib/slurm/fabprep.so"
-CLOSE_TURNS = 4
+CLOSE_TURNS = {2: 4, 64: 8}
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,33 @@ def launch(setup: Setup, ranks: int) -> Times:
     return Times(*(max(map(int, column)) / 1000 for column in zip(*times)))
 
 
-def measure(setups: list[Setup], ranks: int, rounds: int) -> dict[Setup, Times]:
-    samples: dict[Setup, list[Times]] = {setup: [] for setup in setups}
+def measure(setups: list[Setup], ranks: int, rounds: int) -> dict[Setup, list[Times]]:
+    """Returns each set-up's mean in each round."""
+    means: dict[Setup, list[Times]] = {setup: [] for setup in setups}
     # Their small differences need more launches than the others' large ones.
-    turns = [setup for setup in setups for _ in range(CLOSE_TURNS if setup == NONE or any(setup.targets) else 1)]
+    turns = [setup for setup in setups for _ in range(CLOSE_TURNS[ranks] if setup == NONE or any(setup.targets) else 1)]
     order = random.Random(ranks)
     for _ in range(rounds):
-        for setup in order.sample(turns, len(turns)):
-            samples[setup].append(launch(setup, ranks))
-    return {setup: Times(statistics.median(t.on_node for t in times), statistics.median(t.from_srun for t in times))
-            for setup, times in samples.items()}
+        launches = [(setup, launch(setup, ranks)) for setup in order.sample(turns, len(turns))]
+        for setup in setups:
+            means[setup].append(Times(*map(statistics.mean, zip(*(times for of, times in launches if of == setup)))))
+    return means
+
+
+def middle_mean(values: Sequence[float]) -> float:
+    """Of the middle half, so that a round which the machine disturbed does not count."""
+    quarter = len(values) // 4
+    return statistics.mean(sorted(values)[quarter:len(values) - quarter])
+
+
+def standard_error(values: Sequence[float]) -> float:
+    draw = random.Random(0)
+    return statistics.stdev(middle_mean(draw.choices(values, k=len(values))) for _ in range(200))
+
+
+def differences(rounds: list[Times], base: list[Times]) -> list[list[float]]:
+    """On the node and from srun. Within a round, the machine's drift cancels."""
+    return [[one - other for one, other in zip(*columns)] for columns in zip(zip(*rounds), zip(*base))]
 
 
 def ratio(added: float, other: float | None, target: float) -> str:
@@ -85,18 +103,19 @@ def ratio(added: float, other: float | None, target: float) -> str:
 
 def report(ranks: int, rounds: int) -> bool:
     setups = [NONE, SCRIPT, *([RIVAL] if MPIBIND else []), *SETUPS[ranks], EMPTY, OUR_PROLOG]
-    medians = measure(setups, ranks, rounds)
-    added = {setup: Times(*(ms - base for ms, base in zip(times, medians[NONE])))
-             for setup, times in medians.items()}
+    means = measure(setups, ranks, rounds)
+    extra = {setup: differences(means[setup], means[NONE]) for setup in setups}
+    added = {setup: Times(*map(middle_mean, extra[setup])) for setup in setups}
     rival = added.get(RIVAL)
-    rows = [f"\n{f'{ranks} ranks, {rounds} rounds, ms':<32}{'on node':>8}{'added':>8}  {'TaskProlog':<22}{'mpibind':<22}"
-            f"{'srun':>8}{'added':>8}  mpibind"]
+    rows = [f"\n{f'{ranks} ranks, {rounds} rounds, ms':<32}{'on node':>8}{'added':>8}{'+-':>6}  {'TaskProlog':<22}{'mpibind':<22}"
+            f"{'srun':>8}{'added':>8}{'+-':>6}  mpibind"]
     for setup in setups:
         on_node, from_srun = added[setup]
-        rows.append(f"{setup.name:<32}{medians[setup].on_node:8.2f}{on_node:8.2f}  "
+        whole, error = Times(*map(middle_mean, zip(*means[setup]))), Times(*map(standard_error, extra[setup]))
+        rows.append(f"{setup.name:<32}{whole.on_node:8.2f}{on_node:8.2f}{error.on_node:6.2f}  "
                     f"{ratio(on_node, added[SCRIPT].on_node, setup.targets[0]):<22}"
                     f"{ratio(on_node, rival.on_node if rival else None, setup.targets[1]):<22}"
-                    f"{medians[setup].from_srun:8.2f}{from_srun:8.2f}  "
+                    f"{whole.from_srun:8.2f}{from_srun:8.2f}{error.from_srun:6.2f}  "
                     f"{ratio(from_srun, rival.from_srun if rival else None, setup.targets[2])}".rstrip())
     # What Slurm spends on starting any TaskProlog is no part of either's cost per task.
     own, scripts = (added[setup].on_node - added[EMPTY].on_node for setup in (OUR_PROLOG, SCRIPT))
