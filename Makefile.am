@@ -3,10 +3,10 @@ ACLOCAL_AMFLAGS = -I m4
 slurmplugindir = $(libdir)/slurm
 configdir = $(sysconfdir)/fabprep
 
-AM_CPPFLAGS = -include config.h -iquote $(srcdir)/lib -iquote $(builddir)/lib \
-	$(FP_CPPFLAGS) $(HWLOC_CFLAGS) $(JSON_CFLAGS) $(ELF_CFLAGS) $(FABRIC_CFLAGS) $(SLURM_CPPFLAGS) \
+OWN_CPPFLAGS = -include config.h -iquote $(srcdir)/lib -iquote $(builddir)/lib $(FP_CPPFLAGS) \
 	-DFP_BIN_DIR='"$(bindir)"' -DFP_CONFIG_DIR='"$(configdir)"' \
 	-DFP_LIBEXEC_DIR='"$(pkglibexecdir)"' -DFP_PLUGIN_DIR='"$(slurmplugindir)"'
+AM_CPPFLAGS = $(OWN_CPPFLAGS) $(HWLOC_CFLAGS) $(JSON_CFLAGS) $(ELF_CFLAGS) $(FABRIC_CFLAGS) $(SLURM_CPPFLAGS)
 AM_CFLAGS = $(FP_CFLAGS)
 AM_LDFLAGS = $(FP_LDFLAGS)
 

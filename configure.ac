@@ -55,8 +55,10 @@ AS_IF([test "$enable_sanitizers" = yes],
 
 AC_ARG_ENABLE([static-prolog], [AS_HELP_STRING([--disable-static-prolog],
     [link task-prolog and rank-agent dynamically, which a job's LD_PRELOAD can break])])
-AM_CONDITIONAL([STATIC_PROLOG],
-    [test "$enable_static_prolog" != no && test "$enable_sanitizers" != yes])
+AS_IF([test "$enable_static_prolog" != no && test "$enable_sanitizers" != yes],
+    [fp_static=yes], [fp_static=no])
+AM_CONDITIONAL([STATIC_PROLOG], [test "$fp_static" = yes])
+FP_MUSL
 
 AC_SUBST([FP_CFLAGS])
 AC_SUBST([FP_CPPFLAGS])

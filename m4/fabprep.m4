@@ -39,6 +39,28 @@ AC_DEFUN([FP_FEWER_SEGMENTS], [
     AC_SUBST([FP_PLUGIN_LDFLAGS])
 ])
 
+dnl FP_MUSL: whether $CC can build a static PIE with musl, which musl-gcc's own flags cannot ask for.
+AC_DEFUN([FP_MUSL], [
+    AC_ARG_WITH([musl], [AS_HELP_STRING([--without-musl],
+        [link rank-agent with the usual libc, even where musl-gcc would make it start faster])])
+    FP_MUSL_CC="env 'REALGCC=$CC' musl-gcc"
+    FP_MUSL_FLAGS="-fPIE -pie -nostartfiles -Wl,-static,--no-dynamic-linker -l:rcrt1.o"
+    AC_MSG_CHECKING([whether to link rank-agent with musl])
+    fp_musl=no
+    AS_IF([test "$with_musl" != no && test "$fp_static" = yes && test "$cross_compiling" != yes], [
+        AC_LANG_CONFTEST([AC_LANG_SOURCE([[#include <stdio.h>
+int main(void) { return fflush(stdout); }]])])
+        AS_IF([(eval "$FP_MUSL_CC $FP_CFLAGS $CFLAGS $FP_LDFLAGS $FP_MUSL_FLAGS -o conftest conftest.c" &&
+                ./conftest) >&AS_MESSAGE_LOG_FD 2>&1], [fp_musl=yes])
+        rm -f conftest conftest.c])
+    AC_MSG_RESULT([$fp_musl])
+    AS_IF([test "$with_musl$fp_musl" = yesno],
+        [AC_MSG_ERROR([--with-musl needs a musl-gcc that works with $CC; see config.log])])
+    AM_CONDITIONAL([WITH_MUSL], [test "$fp_musl" = yes])
+    AC_SUBST([FP_MUSL_CC])
+    AC_SUBST([FP_MUSL_FLAGS])
+])
+
 dnl FP_SLURM: finds spank.h, and the release that the plugin will be tied to.
 AC_DEFUN([FP_SLURM], [
     AC_ARG_WITH([slurm], [AS_HELP_STRING([--with-slurm=DIR],

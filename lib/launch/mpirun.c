@@ -7,6 +7,7 @@
 #include "launch/paths.h"
 #include "launch/resolve.h"
 
+#include <alloca.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>

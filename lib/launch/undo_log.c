@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <alloca.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>

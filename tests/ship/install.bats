@@ -9,7 +9,7 @@ load ../support/ship
     mkdir -p own-slurm/include
     cp -r /usr/include/slurm own-slurm/include/
     as_builder 'cd source
-        ./configure --prefix="$WORK/prefix" --with-slurm="$WORK/own-slurm" CFLAGS=-O0
+        ./configure --prefix="$WORK/prefix" --with-slurm="$WORK/own-slurm" --without-musl CFLAGS=-O0
         make install DESTDIR="$WORK/staged" LDFLAGS="-Wl,-rpath,$WORK/prefix/lib"
         make install'
     assert_equal "$(find staged ! -type d ! -path "staged$WORK/prefix/*")" ""

@@ -31,7 +31,7 @@ load ../support/ship
     as_builder 'flags="-isystem $WORK/old/include -isystem $WORK/old/include/json-c"
         flags+=" -DHWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED=HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM"
         libraries="-L$WORK/old/lib"
-        "$FP_SOURCE/configure" --prefix="$WORK/prefix" --enable-werror CC="$WORK/toolchain/bin/x86_64-conda-linux-gnu-gcc" \
+        "$FP_SOURCE/configure" --prefix="$WORK/prefix" --enable-werror --without-musl CC="$WORK/toolchain/bin/x86_64-conda-linux-gnu-gcc" \
             CFLAGS=-O2 CPPFLAGS="-idirafter $WORK/borrowed" LDFLAGS="-Wl,-rpath,$WORK/old/lib,--allow-shlib-undefined" \
             {HWLOC,JSON}_CFLAGS="$flags" {ELF,FABRIC}_CFLAGS=" " ELF_LIBS="-L$WORK/borrowed -lelf" \
             HWLOC_LIBS="$libraries -lhwloc" JSON_LIBS="$libraries -ljson-c"

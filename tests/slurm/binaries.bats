@@ -50,6 +50,19 @@ binaries() {
     done
 }
 
+@test "the agent loads nothing, and has musl within it where the build had that" {
+    local agent=$FP_PREFIX/libexec/fabprep/rank-agent
+    run readelf --wide --program-headers --dynamic "$agent"
+    refute_line_matches 'INTERP|NEEDED'
+    run nm "$agent"
+    assert_contains __stack_chk_fail
+    if in_release sh -c 'command -v musl-gcc'; then
+        refute_line_matches ' _dl_relocate_static_pie$'
+    else
+        assert_line_matches ' _dl_relocate_static_pie$'
+    fi
+}
+
 @test "what handles users' text has stack protection and checked libc calls" {
     for binary in "$FP_PLUGIN" "$FABPREP" "$FP_PREFIX"/{lib/libfabprep.so,libexec/fabprep/{planner,task-prolog}}; do
         run nm "$binary"

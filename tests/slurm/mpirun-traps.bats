@@ -109,6 +109,19 @@ EOF
     assert_count 5 "^near $WORK/near/tool$"
 }
 
+@test "Hydra still gives a script without a #! line to the shell, and passes over one that cannot run" {
+    mkdir near far
+    printf '%s\n' 'echo "plain $0 [$1] $#"' >near/plain
+    printf '%s\n' '#!/absent' >near/tool
+    chmod +x near/*
+    script far/tool 'echo far'
+    script job 'PATH=$HOME/near:$HOME/far:$PATH' 'mpirun plain "a b" ""' 'mpirun tool'
+    run on_cluster --mpi mpich <<<'batch -N2 --fabprep=off job; batch -N2 job'
+    assert_success
+    assert_count 4 "^plain $WORK/near/plain \[a b\] 2$"
+    assert_count 4 '^far$'
+}
+
 @test "variables that a shell resets arrive unchanged" {
     run on_cluster --mpi openmpi <<<'batch -N2 --wrap "env IFS=: OPTIND=3 mpirun printenv IFS OPTIND"'
     assert_sorted_output 3 3 : :

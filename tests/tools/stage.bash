@@ -30,7 +30,8 @@ build_in() {
     mkdir -p "$folder/build"
     {
         flock 9
-        if [ ! -e "$folder/build/Makefile" ] || [ "$(cat "$folder/configured" 2>/dev/null)" != "$*" ]; then
+        if [ ! -e "$folder/build/Makefile" ] || [ "$FP_STAGE/source/configure" -nt "$folder/build/config.status" ] ||
+            [ "$(cat "$folder/configured" 2>/dev/null)" != "$*" ]; then
             say "Configuring and building for $name"
             find "$folder/build" -mindepth 1 -delete
             quietly "$FP_STAGE/logs/$name-configure.log" in_root "$root" env -C "$folder/build" \
