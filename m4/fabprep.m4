@@ -43,14 +43,14 @@ dnl FP_MUSL: whether $CC can build a static PIE with musl, which musl-gcc's own 
 AC_DEFUN([FP_MUSL], [
     AC_ARG_WITH([musl], [AS_HELP_STRING([--without-musl],
         [link rank-agent with the usual libc, even where musl-gcc would make it start faster])])
-    FP_MUSL_CC="env 'REALGCC=$CC' musl-gcc"
-    FP_MUSL_FLAGS="-fPIE -pie -nostartfiles -Wl,-static,--no-dynamic-linker -l:rcrt1.o"
+    FP_MUSL_CC="env 'REALGCC=$CC' musl-gcc $CFLAGS"
+    FP_MUSL_FLAGS="-fPIE -pie -nostartfiles -Wl,-static,--no-dynamic-linker,--build-id -l:rcrt1.o"
     AC_MSG_CHECKING([whether to link rank-agent with musl])
     fp_musl=no
     AS_IF([test "$with_musl" != no && test "$fp_static" = yes && test "$cross_compiling" != yes], [
         AC_LANG_CONFTEST([AC_LANG_SOURCE([[#include <stdio.h>
 int main(void) { return fflush(stdout); }]])])
-        AS_IF([(eval "$FP_MUSL_CC $FP_CFLAGS $CFLAGS $FP_LDFLAGS $FP_MUSL_FLAGS -o conftest conftest.c" &&
+        AS_IF([(eval "$FP_MUSL_CC $FP_CFLAGS $FP_LDFLAGS $FP_MUSL_FLAGS -o conftest conftest.c" &&
                 ./conftest) >&AS_MESSAGE_LOG_FD 2>&1], [fp_musl=yes])
         rm -f conftest conftest.c])
     AC_MSG_RESULT([$fp_musl])

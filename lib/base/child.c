@@ -45,7 +45,7 @@ static int become_child(const struct fp_child *child, int output_fd, pid_t paren
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    /* Where the scheduler shares by session, it then does not queue behind all who wait for it. */
+    /* Linux may share CPU time by session, and a node's many tasks would starve the child. */
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)

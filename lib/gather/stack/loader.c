@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "gather/stack/system.h"
+#include "gather/stack/versions.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -66,15 +67,19 @@ bool fp_is_library(const char *name, const char *stem)
     return fp_starts_with(name, ".so") && (name[3] == '.' || !name[3]);
 }
 
-static bool is_dead_end(const struct fp_loader *loader, const char *name)
+static bool is_dead_end(const char *name)
 {
-    if (loader->files->for_type &&
-        (fp_is_library(name, "libfabric") || fp_is_library(name, "libucp")))
-        return true;
     for (size_t i = 0; i < FP_COUNT(dead_ends); i++)
         if (fp_is_library(name, dead_ends[i]))
             return true;
     return false;
+}
+
+/* An MPI's transports have no bearing on the PMI that it speaks. */
+static bool is_beside_type(const struct fp_object *requester, const char *name)
+{
+    return fp_is_mpi_library(requester->name) &&
+           (fp_is_library(name, "libfabric") || fp_is_library(name, "libucp"));
 }
 
 /* An image need not be of the host's distribution. */
@@ -268,7 +273,8 @@ static void load_needs(struct fp_loader *loader, struct fp_object *object,
     for (; object; object = object->next) {
         for (size_t i = 0; i < object->elf->needed.count; i++) {
             const char *name = object->elf->needed.items[i];
-            if (!loader->complete && is_dead_end(loader, name))
+            if (!loader->complete &&
+                (is_dead_end(name) || (loader->files->for_type && is_beside_type(object, name))))
                 fp_strings_add_once(arena, &loader->passed_over, name);
             else if (!load(loader, object, name) && missing->count < FP_NEEDED_MAX)
                 fp_strings_add_once(arena, missing, name);
