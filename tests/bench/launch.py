@@ -6,10 +6,11 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+from estimate import middle_mean, standard_error
 
 PREFIX, ROUNDS, MPIBIND = Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 WORK = Path.cwd()
@@ -77,17 +78,6 @@ def measure(setups: list[Setup], ranks: int, rounds: int) -> dict[Setup, list[Ti
         for setup in setups:
             means[setup].append(Times(*map(statistics.mean, zip(*(times for of, times in launches if of == setup)))))
     return means
-
-
-def middle_mean(values: Sequence[float]) -> float:
-    """Of the middle half, so that a round which the machine disturbed does not count."""
-    quarter = len(values) // 4
-    return statistics.mean(sorted(values)[quarter:len(values) - quarter])
-
-
-def standard_error(values: Sequence[float]) -> float:
-    draw = random.Random(0)
-    return statistics.stdev(middle_mean(draw.choices(values, k=len(values))) for _ in range(200))
 
 
 def differences(rounds: list[Times], base: list[Times]) -> list[list[float]]:

@@ -6,6 +6,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from typing import NamedTuple
+
+from estimate import middle_mean, standard_error
 
 ROUNDS = int(sys.argv[1])
 TIME_TARGET, CPU_TARGET_MS = 0.05, 2.0
@@ -33,31 +36,38 @@ def rank_cpu_ms(ranks: int, env: dict[str, str]) -> float:
     return statistics.mean(map(int, launch(ranks, "./own-cpu", env).split())) / 1000
 
 
-def medians(ranks: int, rounds: int, measure: Callable[[int, dict[str, str]], float]) -> tuple[float, float]:
+class Cost(NamedTuple):
+    """In ms."""
+
+    without: float
+    added: float
+    error: float
+
+
+def compare(ranks: int, rounds: int, measure: Callable[[int, dict[str, str]], float]) -> Cost:
     samples: tuple[list[float], list[float]] = ([], [])
     order = random.Random(ranks)
     for _ in range(rounds):
         for side in order.sample((0, 1), 2):
             samples[side].append(measure(ranks, (WITHOUT, WITH_AGENT)[side]))
-    return statistics.median(samples[0]), statistics.median(samples[1])
+    added = [with_agent - without for without, with_agent in zip(*samples)]
+    return Cost(middle_mean(samples[0]), middle_mean(added), standard_error(added))
 
 
-def row(name: str, without: float, added: float, verdict: str, met: bool) -> bool:
-    print(f"{name:<34}{without:10.2f}{added:10.2f}  {verdict}{'' if met else '  MISSED'}", flush=True)
+def row(name: str, cost: Cost, verdict: str, met: bool) -> bool:
+    print(f"{name:<34}{cost.without:10.2f}{cost.added:10.2f}{cost.error:8.2f}  {verdict}{'' if met else '  MISSED'}", flush=True)
     return met
 
 
 def time_row(ranks: int, rounds: int) -> bool:
-    without, with_agent = medians(ranks, rounds, ring_ms)
-    share = with_agent / without - 1
-    return row(f"{ranks} ranks, {rounds} rounds", without, with_agent - without, f"{share:.3f} (at most {TIME_TARGET})",
-               share <= TIME_TARGET)
+    cost = compare(ranks, rounds, ring_ms)
+    share = cost.added / cost.without
+    return row(f"{ranks} ranks, {rounds} rounds", cost, f"{share:.3f} (at most {TIME_TARGET})", share <= TIME_TARGET)
 
 
 def cpu_row(ranks: int, rounds: int) -> bool:
-    without, with_agent = medians(ranks, rounds, rank_cpu_ms)
-    added = with_agent - without
-    return row(f"CPU for each of {ranks} ranks", without, added, f"(at most {CPU_TARGET_MS} ms)", added <= CPU_TARGET_MS)
+    cost = compare(ranks, rounds, rank_cpu_ms)
+    return row(f"CPU for each of {ranks} ranks", cost, f"(at most {CPU_TARGET_MS} ms)", cost.added <= CPU_TARGET_MS)
 
 
 def main() -> int:
@@ -65,8 +75,8 @@ def main() -> int:
                            text=True, check=True).stdout.strip() for env in (WITHOUT, WITH_AGENT)]
     if keys[0] != os.environ["FI_OPX_UUID"] or keys[1] == keys[0]:
         sys.exit("the agent does not act where it should, or acts where it should not")
-    print(f"\n{'mpirun ./ring':<34}{'median ms':>10}{'added ms':>10}  of its own time")
-    few = max(1, ROUNDS // 8)
+    print(f"\n{'mpirun ./ring':<34}{'ms':>10}{'added ms':>10}{'+-':>8}  of its own time")
+    few = max(1, ROUNDS // 3)
     return int(not all([time_row(2, max(1, ROUNDS // 2)), time_row(64, few), cpu_row(64, max(1, ROUNDS // 4))]))
 
 
