@@ -76,7 +76,7 @@ def measure(setups: list[Setup], ranks: int, rounds: int) -> dict[Setup, list[Ti
     for _ in range(rounds):
         launches = [(setup, launch(setup, ranks)) for setup in order.sample(turns, len(turns))]
         for setup in setups:
-            means[setup].append(Times(*map(statistics.mean, zip(*(times for of, times in launches if of == setup)))))
+            means[setup].append(Times(*map(statistics.fmean, zip(*(times for of, times in launches if of == setup)))))
     return means
 
 
