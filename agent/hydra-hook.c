@@ -28,27 +28,12 @@ __attribute__((constructor)) static void leave_environment(void)
         own[-1] = '\0';
 }
 
-static void start_agent(char *const argv[])
-{
-    size_t count = 0;
-    while (argv[count])
-        count++;
-    char **words = calloc(count + 3, sizeof *words);
-    if (!words)
-        return;
-    words[0] = FP_RANK_AGENT;
-    words[1] = AGENT_FOR_HYDRA;
-    memcpy(words + 2, argv, count * sizeof *words);
-    execv(FP_RANK_AGENT, words);
-    free(words);
-}
-
 /* Hydra itself reports a program that is missing. */
 __attribute__((visibility("default"))) int execvp(const char *file, char *const argv[])
 {
     char path[PATH_MAX];
     if (is_process("hydra_pmi_proxy") && getenv("MPI_LOCALRANKID") && fp_equal(file, argv[0]) &&
         program_find(file, false, path))
-        start_agent(argv);
+        command_run_behind((char *[]){FP_RANK_AGENT, AGENT_FOR_HYDRA, NULL}, argv);
     return execvpe(file, argv, environ);
 }

@@ -74,38 +74,15 @@ static const char *prepare(const struct rank *rank, const struct fp_plugstack *l
     return fp_reply_find(reply, -1, FP_REPLY_AGENT);
 }
 
-static size_t count_words(char **words)
-{
-    size_t count = 0;
-    while (words[count])
-        count++;
-    return count;
-}
-
-/* Hydra's execvp gives a file without a #! line to the shell, which musl's does not. */
-static void run_in_shell(char *path, char **command)
-{
-    size_t count = count_words(command);
-    char **words = calloc(count + 2, sizeof *words);
-    if (!words)
-        abort();
-    memcpy(words + 1, command, count * sizeof *words);
-    words[0] = "/bin/sh";
-    words[1] = path;
-    execv(words[0], words);
-    free(words);
-}
-
 static int run(const struct rank *rank, char **command)
 {
     char path[PATH_MAX];
+    int failure = rank->of_hydra ? command_run_as_hydra(command) : 0;
     bool found = program_find(command[0], !rank->of_hydra, path);
-    execv(found ? path : command[0], command);
-    if (rank->of_hydra && found && errno == ENOEXEC)
-        run_in_shell(path, command);
-    else if (rank->of_hydra)
-        execvp(command[0], command); /* it goes on to the later folders of PATH */
-    int failure = errno;
+    if (!rank->of_hydra) {
+        execv(found ? path : command[0], command);
+        failure = errno;
+    }
     bool lacks_interpreter = failure == ENOENT && found;
     (void)fprintf(stderr, "fabprep: cannot run %s: %s\n", fp_make_printable(command[0]),
                   lacks_interpreter ? "it has a bad interpreter on its first line"
@@ -116,16 +93,19 @@ static int run(const struct rank *rank, char **command)
 /* As Open MPI does, it cuts `agent` at spaces. */
 static int run_behind(const struct rank *rank, const char *agent)
 {
-    size_t count = count_words(rank->command), used = 0;
-    char *text = strdup(agent), **words = calloc(strlen(agent) + count + 1, sizeof *words);
-    if (!text || !words)
+    char *text = strdup(agent), **first = calloc(strlen(agent) + 1, sizeof *first);
+    if (!text || !first)
         abort();
+    size_t used = 0;
     for (char *word, *rest = text; (word = strsep(&rest, " "));)
         if (*word)
-            words[used++] = word;
-    memcpy(words + used, rank->command, count * sizeof *words);
+            first[used++] = word;
+    char **words = command_join(first, rank->command);
+    if (!words)
+        abort();
     int status = words[0] ? run(rank, words) : NOT_FOUND;
     free(words);
+    free(first);
     free(text);
     return status;
 }

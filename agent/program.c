@@ -1,5 +1,6 @@
 #include "program.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,23 +34,71 @@ static bool is_in_for_open_mpi(const char *entry, size_t length, const char *nam
            is_in(folder, strlen(folder), name, path);
 }
 
-static bool is_on(const char *list, const char *name, bool as_open_mpi, char path[PATH_MAX])
+/* Leaves in `list` the folders that it has not tried, or NULL. */
+static bool is_on(const char **list, const char *name, bool as_open_mpi, char path[PATH_MAX])
 {
-    while (list && *list) {
-        size_t length = strcspn(list, ":");
-        if ((as_open_mpi ? is_in_for_open_mpi : is_in)(list, length, name, path))
+    while (*list) {
+        const char *entry = *list;
+        size_t length = strcspn(entry, ":");
+        *list = entry[length] ? entry + length + 1 : NULL;
+        if ((as_open_mpi ? is_in_for_open_mpi : is_in)(entry, length, name, path))
             return true;
-        list += length + (list[length] != '\0');
     }
     return false;
 }
 
+static const char *folders_for(const char *name)
+{
+    const char *list = strchr(name, '/') ? "" : getenv("PATH");
+    return list ? list : "/bin:/usr/bin";
+}
+
 bool program_find(const char *name, bool as_open_mpi, char path[PATH_MAX])
 {
-    if (strchr(name, '/'))
-        return is_in("", 0, name, path);
-    const char *list = getenv("PATH");
-    return (as_open_mpi && is_on(getenv("OMPI_exec_path"), name, true, path)) ||
-           is_on(list ? list : "/bin:/usr/bin", name, as_open_mpi, path) ||
-           (as_open_mpi && is_on(".", name, true, path));
+    const char *list = folders_for(name);
+    if (!as_open_mpi || strchr(name, '/'))
+        return is_on(&list, name, false, path);
+    return is_on(&(const char *){getenv("OMPI_exec_path")}, name, true, path) ||
+           is_on(&list, name, true, path) || is_on(&(const char *){"."}, name, true, path);
+}
+
+static size_t count_words(char *const words[])
+{
+    size_t count = 0;
+    while (words[count])
+        count++;
+    return count;
+}
+
+char **command_join(char *const first[], char *const rest[])
+{
+    size_t lead = count_words(first), count = count_words(rest);
+    char **words = calloc(lead + count + 1, sizeof *words);
+    if (words) {
+        memcpy(words, first, lead * sizeof *words);
+        memcpy(words + lead, rest, count * sizeof *words);
+    }
+    return words;
+}
+
+void command_run_behind(char *const first[], char *const rest[])
+{
+    char **words = command_join(first, rest);
+    if (words)
+        execv(words[0], words);
+    free(words);
+}
+
+int command_run_as_hydra(char *const command[])
+{
+    char path[PATH_MAX];
+    int failure = ENOENT;
+    for (const char *list = folders_for(command[0]);
+         (failure == ENOENT || failure == EACCES) && is_on(&list, command[0], false, path);
+         failure = errno) {
+        execv(path, command);
+        if (errno == ENOEXEC)
+            command_run_behind((char *[]){"/bin/sh", path, NULL}, command + 1);
+    }
+    return failure;
 }

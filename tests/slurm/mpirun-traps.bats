@@ -113,13 +113,16 @@ EOF
     mkdir near far
     printf '%s\n' 'echo "plain $0 [$1] $#"' >near/plain
     printf '%s\n' '#!/absent' >near/tool
-    chmod +x near/*
+    cp near/tool near/both
+    printf '%s\n' 'echo "far and plain"' >far/both
+    chmod +x near/* far/*
     script far/tool 'echo far'
-    script job 'PATH=$HOME/near:$HOME/far:$PATH' 'mpirun plain "a b" ""' 'mpirun tool'
+    script job 'PATH=$HOME/near:$HOME/far:$PATH' 'mpirun plain "a b" ""' 'mpirun tool' 'mpirun both'
     run on_cluster --mpi mpich <<<'batch -N2 --fabprep=off job; batch -N2 job'
     assert_success
     assert_count 4 "^plain $WORK/near/plain \[a b\] 2$"
     assert_count 4 '^far$'
+    assert_count 4 '^far and plain$'
 }
 
 @test "variables that a shell resets arrive unchanged" {
