@@ -76,9 +76,10 @@ void fp_request_number(struct fp_request *request, const char *name, long long v
     fp_request_fact(request, name, text);
 }
 
-static bool is_whole_reply(const char *reply, size_t length)
+static bool has_end(const char *reply, size_t length)
 {
-    return fp_reply_check(reply, length, NULL) == 0;
+    static const char end[] = {'\0', FP_REPLY_END, '\0'};
+    return length >= sizeof end && memcmp(reply + length - sizeof end, end, sizeof end) == 0;
 }
 
 int fp_request_send(struct fp_request *request, const char *planner, int deadline_ms, char *reply,
@@ -91,7 +92,7 @@ int fp_request_send(struct fp_request *request, const char *planner, int deadlin
         .deadline_ms = deadline_ms,
         .output = reply,
         .output_size = reply_size,
-        .is_whole = request->ending ? is_whole_reply : NULL,
+        .is_whole = request->ending ? has_end : NULL,
     };
     flush(request);
     if (!request->failure && lseek(request->fd, 0, SEEK_SET) < 0)

@@ -98,8 +98,10 @@ static void add_settings(struct json_object *env, struct rule_ids *rules,
         if (fp_equal(setting->rule, FP_AGENT_RULE))
             continue;
         add_text(env, setting->name, setting->value);
-        if (setting->rule && !fp_table_get(&rules->seen, setting->rule)) {
-            *fp_table_slot(plan->arena, &rules->seen, setting->rule) = rules;
+        void **seen =
+            setting->rule ? fp_table_slot(plan->arena, &rules->seen, setting->rule) : NULL;
+        if (seen && !*seen) {
+            *seen = rules;
             fp_strings_add(plan->arena, &rules->list, setting->rule);
         }
     }
