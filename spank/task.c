@@ -29,7 +29,7 @@ static void set_variable(void *spank, const char *name, const char *value)
 {
     if (value)
         spank_setenv(spank, name, value, 1);
-    else
+    else if (get_variable(spank, name)) /* Slurm's own search is slower */
         spank_unsetenv(spank, name);
 }
 
