@@ -5,10 +5,10 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from estimate import middle_mean, standard_error
+from estimate import batches, estimate, middle_mean
 
 ROUNDS = int(sys.argv[1])
 TIME_TARGET, CPU_TARGET_MS = 0.05, 2.0
@@ -36,38 +36,40 @@ def rank_cpu_ms(ranks: int, env: dict[str, str]) -> float:
     return statistics.mean(map(int, launch(ranks, "./own-cpu", env).split())) / 1000
 
 
-class Cost(NamedTuple):
+class Pair(NamedTuple):
     """In ms."""
 
     without: float
-    added: float
-    error: float
+    with_agent: float
 
 
-def compare(ranks: int, rounds: int, measure: Callable[[int, dict[str, str]], float]) -> Cost:
-    samples: tuple[list[float], list[float]] = ([], [])
+def added_ms(pairs: Sequence[Pair]) -> float:
+    return middle_mean([pair.with_agent - pair.without for pair in pairs])
+
+
+def without_ms(pairs: Sequence[Pair]) -> float:
+    return middle_mean([pair.without for pair in pairs])
+
+
+def added_share(pairs: Sequence[Pair]) -> float:
+    return added_ms(pairs) / without_ms(pairs)
+
+
+def judge(name: str, ranks: int, rounds: int, measure: Callable[[int, dict[str, str]], float],
+          figure: Callable[[Sequence[Pair]], float], target: float) -> bool:
     order = random.Random(ranks)
-    for _ in range(rounds):
-        for side in order.sample((0, 1), 2):
-            samples[side].append(measure(ranks, (WITHOUT, WITH_AGENT)[side]))
-    added = [with_agent - without for without, with_agent in zip(*samples)]
-    return Cost(middle_mean(samples[0]), middle_mean(added), standard_error(added))
-
-
-def row(name: str, cost: Cost, verdict: str, met: bool) -> bool:
-    print(f"{name:<34}{cost.without:10.2f}{cost.added:10.2f}{cost.error:8.2f}  {verdict}{'' if met else '  MISSED'}", flush=True)
+    pairs: list[Pair] = []
+    for batch in batches(rounds):
+        for _ in range(batch):
+            times = {side: measure(ranks, (WITHOUT, WITH_AGENT)[side]) for side in order.sample((0, 1), 2)}
+            pairs.append(Pair(times[0], times[1]))
+        found = estimate(pairs, figure)
+        if found.is_clear_of(target):
+            break
+    met = found.value <= target
+    print(f"{f'{name}, {ranks} ranks':<40}{len(pairs):7}{without_ms(pairs):10.2f}{found.value:8.3f}{found.error:7.3f}{target:8.3f}"
+          f"{'' if met else '  MISSED'}", flush=True)
     return met
-
-
-def time_row(ranks: int, rounds: int) -> bool:
-    cost = compare(ranks, rounds, ring_ms)
-    share = cost.added / cost.without
-    return row(f"{ranks} ranks, {rounds} rounds", cost, f"{share:.3f} (at most {TIME_TARGET})", share <= TIME_TARGET)
-
-
-def cpu_row(ranks: int, rounds: int) -> bool:
-    cost = compare(ranks, rounds, rank_cpu_ms)
-    return row(f"CPU for each of {ranks} ranks", cost, f"(at most {CPU_TARGET_MS} ms)", cost.added <= CPU_TARGET_MS)
 
 
 def main() -> int:
@@ -75,9 +77,10 @@ def main() -> int:
                            text=True, check=True).stdout.strip() for env in (WITHOUT, WITH_AGENT)]
     if keys[0] != os.environ["FI_OPX_UUID"] or keys[1] == keys[0]:
         sys.exit("the agent does not act where it should, or acts where it should not")
-    print(f"\n{'mpirun ./ring':<34}{'ms':>10}{'added ms':>10}{'+-':>8}  of its own time")
-    few = max(1, ROUNDS // 3)
-    return int(not all([time_row(2, max(1, ROUNDS // 2)), time_row(64, few), cpu_row(64, max(1, ROUNDS // 4))]))
+    print(f"\n{'mpirun':<40}{'rounds':>7}{'own ms':>10}{'added':>8}{'+-':>7}{'target':>8}")
+    return int(not all([judge("share of ./ring's time", 2, ROUNDS // 2, ring_ms, added_share, TIME_TARGET),
+                        judge("share of ./ring's time", 64, ROUNDS // 3, ring_ms, added_share, TIME_TARGET),
+                        judge("ms of CPU for each", 64, ROUNDS // 4, rank_cpu_ms, added_ms, CPU_TARGET_MS)]))
 
 
 if __name__ == "__main__":
