@@ -89,16 +89,24 @@ void command_run_behind(char *const first[], char *const rest[])
     free(words);
 }
 
+static bool ends_search(int failure)
+{
+    return failure != ENOENT && failure != EACCES && failure != ENOTDIR && failure != ESTALE &&
+           failure != ENODEV && failure != ETIMEDOUT;
+}
+
 int command_run_as_hydra(char *const command[])
 {
     char path[PATH_MAX];
     int failure = ENOENT;
-    for (const char *list = folders_for(command[0]);
-         (failure == ENOENT || failure == EACCES) && is_on(&list, command[0], false, path);
-         failure = errno) {
+    for (const char *list = folders_for(command[0]); is_on(&list, command[0], false, path);) {
         execv(path, command);
         if (errno == ENOEXEC)
             command_run_behind((char *[]){"/bin/sh", path, NULL}, command + 1);
+        if (ends_search(errno))
+            return errno;
+        if (failure != EACCES)
+            failure = errno;
     }
     return failure;
 }

@@ -113,7 +113,7 @@ EOF
     mkdir near far
     printf '%s\n' 'echo "plain $0 [$1] $#"' >near/plain
     printf '%s\n' '#!/absent' >near/tool
-    cp near/tool near/both
+    printf '%s\n' '#!/bin/sh/' >near/both
     printf '%s\n' 'echo "far and plain"' >far/both
     chmod +x near/* far/*
     script far/tool 'echo far'
