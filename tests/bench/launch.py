@@ -17,6 +17,7 @@ WORK = Path.cwd()
 PLUGIN = f"optional {PREFIX}/lib/slurm/fabprep.so"
 TURNS = {2: 4, 64: 8}
 ON_NODE, FROM_SRUN = range(2)
+CLOCK_STEP_MS = 0.001
 
 
 @dataclass(frozen=True)
@@ -103,17 +104,21 @@ def added(rounds: Sequence[Round], setup: Setup, clock: int, base: Setup = NONE)
 
 
 def share(rounds: list[Round], target: Target) -> Estimate:
-    return estimate(rounds_with(rounds, *target.setups),
-                    lambda drawn: added(drawn, target.setup, target.clock, target.base) / added(drawn, target.other, target.clock, target.base))
+    def figure(drawn: Sequence[Round]) -> float:
+        own, others = (added(drawn, setup, target.clock, target.base) for setup in (target.setup, target.other))
+        return own / max(others, CLOCK_STEP_MS)
+
+    return estimate(rounds_with(rounds, *target.setups), figure)
 
 
 def measure(targets: list[Target], ranks: int, count: int) -> list[Round]:
     order = random.Random(ranks)
     rounds: list[Round] = []
+    unclear = targets
     for batch in batches(count):
-        rounds += [play_round(setups_of(targets), ranks, order) for _ in range(batch)]
-        targets = [target for target in targets if not share(rounds, target).is_clear_of(target.share)]
-        if not targets:
+        rounds += [play_round(setups_of(unclear), ranks, order) for _ in range(batch)]
+        unclear = [target for target in targets if not share(rounds, target).is_clear_of(target.share)]
+        if not unclear:
             break
     return rounds
 
